@@ -39,7 +39,8 @@ func (files Files) reader(options string) string {
 	if copies {
 		options += ", hive_partitioning = false" // the store's own path says nothing about a copy
 	}
-	return "read_parquet(" + duck.Paths(paths...) + options + ")"
+	// A footer's least and greatest values leave NaN out, and unless told so DuckDB decides comparisons by them.
+	return "read_parquet(" + duck.Paths(paths...) + options + ", can_have_nan = true)"
 }
 
 // Relation is SQL for some of a table's files, with the whole table's columns,
