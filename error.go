@@ -86,6 +86,9 @@ func located(err error, text string) error {
 		if strings.HasPrefix(failure.Message, "Max expression depth") {
 			return &Error{Code: CodeLimit, Message: "the statement chains more operators, joins or WITH queries than the limit of about 1000", cause: err}
 		}
+		if strings.Contains(failure.Message, "nests deeper than the limit") { // from package ceiling
+			return &Error{Code: CodeLimit, Message: failure.Message, cause: err}
+		}
 		switch offset = failure.Offset; failure.Kind {
 		case "Parser":
 			code = CodeSyntax

@@ -79,6 +79,7 @@ or PRESERVE ORDER to have it answered from samples. Any other query is exact.`,
 // withDB makes a command's body from a function of the open store.
 func (a *app) withDB(run func(cmd *cobra.Command, db *ballpark.DB, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		confine(a.options.MemoryBytes)
 		db, err := ballpark.Open(a.dir, a.options)
 		if err == nil {
 			// The process is about to end, so closing would only cost time, but for removing what a cap has spilled.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -36,7 +37,7 @@ func (a *app) demo() *cobra.Command {
 			if rows < 1 {
 				return errors.New("--rows must be at least 1")
 			} else if serve {
-				return s.confine(&a.options)
+				a.options.MemoryBytes = cmp.Or(a.options.MemoryBytes, defaultMemory)
 			}
 			return nil
 		},

@@ -39,18 +39,6 @@ func newServing() *serving {
 	return &serving{Config: server.Config{Policy: policy, Refresh: 5 * time.Second}}
 }
 
-// confine limits the memory of the store that is about to be opened, and of the process.
-func (s *serving) confine(options *ballpark.Options) error {
-	options.MemoryBytes = cmp.Or(options.MemoryBytes, defaultMemory)
-	const overhead = 2 << 30 // mostly the stacks of threads
-	// The collector lets Go's heap grow to twice what is in use.
-	heap := 2 * float64(s.Policy.Queries) * float64(s.Policy.ResultBytes)
-	if err := setCeiling(options.MemoryBytes + int64(min(heap, 1<<60)) + overhead); err != nil {
-		return failure{fmt.Errorf("cannot limit the server's memory: %w", err)}
-	}
-	return nil
-}
-
 // addFlags adds those that `demo --serve` has too.
 func (s *serving) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -77,7 +65,8 @@ They can query the store's tables, and do nothing else.`,
 			if s.Policy.Queries < 1 || s.Policy.Timeout <= 0 || s.Refresh < 0 {
 				return errors.New("--max-queries and --timeout must be positive, and --refresh must not be negative")
 			}
-			return s.confine(&a.options)
+			a.options.MemoryBytes = cmp.Or(a.options.MemoryBytes, defaultMemory)
+			return nil
 		},
 		RunE: a.withDB(func(cmd *cobra.Command, db *ballpark.DB, _ []string) error { return s.run(cmd, db) }),
 	}

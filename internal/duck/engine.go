@@ -23,7 +23,8 @@ var ErrClosed = errors.New("the database is closed")
 type Config struct {
 	Threads     int
 	MemoryBytes int64
-	// SpillDir receives what does not fit in memory. DuckDB makes it on demand.
+	// SpillDir receives what does not fit in memory. Its files are not private, so the folder must be.
+	// If it is blank, nothing spills.
 	SpillDir   string
 	SpillBytes int64
 }
@@ -49,7 +50,13 @@ type instance struct {
 // Open starts an Engine. That takes as long as a cold query does, so it goes on in the background, and
 // the first call waits for it. It has the extensions that are built in, and fetches or loads no other unasked.
 func Open(cfg Config) (*Engine, error) {
-	options := map[string]string{"autoinstall_known_extensions": "false", "autoload_known_extensions": "false", "errors_as_json": "true"}
+	options := map[string]string{
+		"autoinstall_known_extensions": "false", "autoload_known_extensions": "false", "errors_as_json": "true",
+		// Left to itself, DuckDB answers one statement's internal error by failing every later one.
+		// That protects a database's file, and this instance has none.
+		"disable_database_invalidation": "true",
+		"temp_directory":                cfg.SpillDir,
+	}
 	if cfg.Threads > 0 {
 		options["threads"] = strconv.Itoa(cfg.Threads)
 	}
@@ -58,9 +65,6 @@ func Open(cfg Config) (*Engine, error) {
 	}
 	if cfg.SpillBytes > 0 {
 		options["max_temp_directory_size"] = fmt.Sprintf("%dB", cfg.SpillBytes)
-	}
-	if cfg.SpillDir != "" {
-		options["temp_directory"] = cfg.SpillDir
 	}
 
 	var config capi.Config

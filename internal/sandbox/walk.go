@@ -117,6 +117,8 @@ func (w *walker) check(n node, scope []string) {
 		if exposed, unsafe := w.functions[strings.ToLower(name)]; name == "" || unsafe && (exposed || schema != "") {
 			w.refuse("the function %s", name)
 		}
+	case class == "TYPE" && strings.EqualFold(name, "variant"): // it nests without limit, and so overflows the stack
+		w.refuse("a cast to VARIANT")
 	case class != "" || kind == "":
 	case !slices.Contains(nodeTypes, kind):
 		w.refuse("%s", strings.TrimSuffix(kind, "_QUERY_NODE"))

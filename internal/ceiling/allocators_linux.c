@@ -1,0 +1,131 @@
+// DuckDB takes memory through C++'s operator new and through duckdb::Allocator. This file defines
+// both under their mangled names, and the linker prefers these definitions to the libraries'.
+
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "ceiling_linux.h"
+
+_Noreturn void throw_bad_alloc(void) __asm__("_ZSt17__throw_bad_allocv");
+int uncaught_exceptions(void) __asm__("_ZSt19uncaught_exceptionsv");
+
+// The jemalloc that is built into DuckDB.
+void *duckdb_je_malloc(size_t size);
+void *duckdb_je_realloc(void *block, size_t size);
+void duckdb_je_free(void *block);
+
+// C++ ends the process if an allocation fails in a destructor, or while a failure is reported. Such
+// allocations are small. So a small one may pass the ceiling by an eighth, and a thread that has
+// been refused gets a grace of small ones with which to fail.
+enum { SMALL = 32 << 10, GRACE = 1 << 20 };
+
+static _Atomic int64_t ceiling; // 0 while nothing is counted
+static _Atomic int64_t used;
+static _Thread_local int64_t grace;
+
+void ceiling_set(int64_t bytes) { ceiling = bytes; }
+
+bool ceiling_is_set(void) { return ceiling > 0; }
+
+int64_t ceiling_used(void) { return used; }
+
+static void count(int64_t bytes) {
+	if (ceiling > 0) {
+		used += bytes;
+	}
+}
+
+// admit counts an allocation, unless it must fail.
+static bool admit(size_t size) {
+	int64_t most = ceiling;
+	if (most == 0) {
+		return true;
+	}
+	if (size > (size_t)most) {
+		grace = GRACE;
+		return false;
+	}
+	int64_t total = used += size;
+	if (total <= (size < SMALL ? most + most / 8 : most) || uncaught_exceptions() > 0) {
+		return true;
+	}
+	if (size < SMALL && grace > 0) {
+		grace -= size;
+		return true;
+	}
+	used -= size;
+	grace = GRACE;
+	return false;
+}
+
+// operator new and operator delete. A plain delete is not told the size, so both ask malloc for it.
+
+void *try_new(size_t size) __asm__("_ZnwmRKSt9nothrow_t");
+void *try_new(size_t size) {
+	if (ceiling == 0) {
+		return malloc(size);
+	}
+	if (!admit(size)) {
+		return NULL;
+	}
+	void *block = malloc(size);
+	count(malloc_usable_size(block) - size);
+	return block;
+}
+
+void *must_new(size_t size) __asm__("_Znwm");
+void *must_new(size_t size) {
+	void *block = try_new(size);
+	if (block == NULL) {
+		throw_bad_alloc();
+	}
+	return block;
+}
+
+void delete(void *block) __asm__("_ZdlPv");
+void delete(void *block) {
+	if (ceiling > 0) {
+		used -= malloc_usable_size(block);
+	}
+	free(block);
+}
+
+void *try_new_array(size_t) __asm__("_ZnamRKSt9nothrow_t") __attribute__((alias("_ZnwmRKSt9nothrow_t")));
+void *must_new_array(size_t) __asm__("_Znam") __attribute__((alias("_Znwm")));
+void delete_array(void *) __asm__("_ZdaPv") __attribute__((alias("_ZdlPv")));
+void delete_sized(void *) __asm__("_ZdlPvm") __attribute__((alias("_ZdlPv")));
+void delete_sized_array(void *) __asm__("_ZdaPvm") __attribute__((alias("_ZdlPv")));
+
+// The three functions behind every duckdb::Allocator, which takes NULL for being out of memory.
+
+void *allocate(void *, size_t) __asm__("_ZN6duckdb9Allocator15DefaultAllocateEPNS_20PrivateAllocatorDataEm");
+void *allocate(void *allocator, size_t size) {
+	if (!admit(size)) {
+		return NULL;
+	}
+	void *block = duckdb_je_malloc(size);
+	if (block == NULL) {
+		count(-size);
+	}
+	return block;
+}
+
+void *reallocate(void *, void *, size_t, size_t)
+	__asm__("_ZN6duckdb9Allocator17DefaultReallocateEPNS_20PrivateAllocatorDataEPhmm");
+void *reallocate(void *allocator, void *block, size_t old_size, size_t size) {
+	if (!admit(size)) {
+		return NULL;
+	}
+	void *moved = duckdb_je_realloc(block, size);
+	count(moved == NULL ? -size : -old_size);
+	return moved;
+}
+
+void release(void *, void *, size_t) __asm__("_ZN6duckdb9Allocator11DefaultFreeEPNS_20PrivateAllocatorDataEPhm");
+void release(void *allocator, void *block, size_t size) {
+	count(-size);
+	duckdb_je_free(block);
+}
