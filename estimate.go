@@ -90,7 +90,7 @@ func (q *query) exactCost(scans ...*plan.Plan) (cost time.Duration) {
 }
 
 func (q *query) refinement(p *plan.Plan, clauses syntax.Clauses, deadline time.Time) refine.Query {
-	return refine.Query{Plan: p, Clauses: clauses, Scanner: q.scanner, Samples: q.samplesOf, Borders: q.borders, Deadline: deadline, ExactCost: q.exactCost(p)}
+	return refine.Query{Plan: p, Clauses: clauses, Scanner: q.scanner, Samples: q.samplesOf, Borders: q.borders, Began: q.start, Deadline: deadline, ExactCost: q.exactCost(p)}
 }
 
 // sample answers a query that has been prepared.

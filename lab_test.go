@@ -61,7 +61,7 @@ func (l *lab) write(file string, rows int, items string) string {
 }
 
 func (l *lab) know(glob string) {
-	l.exec("CREATE OR REPLACE VIEW t AS FROM read_parquet(" + duck.Text(glob) + ", union_by_name = true)")
+	l.exec("CREATE OR REPLACE VIEW t AS FROM read_parquet(" + duck.Text(glob) + ", union_by_name = true, can_have_nan = true)")
 	l.truth = map[string]*duck.Result{}
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
@@ -154,13 +156,13 @@ func (q *query) exactInTime(ctx context.Context) (*Answer, error) {
 	if q.peeking() {
 		sql = q.WithLimit(q.plan.Steps.Limit + 1)
 	}
-	answer, err := q.exact(ctx, sql)
+	before, after := q.keyOrder()
+	answer, err := q.exact(ctx, before+sql+after)
+	if failure, ok := errors.AsType[*duck.Error](err); ok && failure.Offset >= 0 {
+		failure.Offset -= len(before)
+	}
 	if err != nil {
 		return nil, err
-	}
-	if q.plan != nil {
-		// Where the query leaves the order open, give the one that an estimate would have.
-		duck.Sort(answer.Rows, q.plan.KeyColumns)
 	}
 	if q.root != nil {
 		answer.Measures = q.measures()
@@ -237,4 +239,21 @@ func (q *query) estimated(e *refine.Estimate, work refine.Work) *Answer {
 		view.noteChanges(a)
 	}
 	return a
+}
+
+// keyOrder is the SQL to put around a query that leaves its order open, for the order that an estimate would have.
+func (q *query) keyOrder() (before, after string) {
+	if q.plan == nil || len(q.plan.KeyColumns) == 0 {
+		return "", ""
+	}
+	var items, names, terms []string
+	for i, output := range q.plan.Steps.Outputs {
+		names = append(names, fmt.Sprint("output", i))
+		items = append(items, names[i]+" AS "+duck.Name(output.Name))
+	}
+	for _, i := range q.plan.KeyColumns {
+		terms = append(terms, fmt.Sprint(i+1))
+	}
+	before = "SELECT " + strings.Join(items, ", ") + " FROM (\n"
+	return before, "\n) AS unordered(" + strings.Join(names, ", ") + ") ORDER BY " + strings.Join(terms, ", ")
 }

@@ -20,8 +20,8 @@ var errEnough = errors.New("no more rows are wanted")
 // answer only where Query would give both. Leaving the loop stops the query.
 //
 // An answer that must be seen whole comes as one part, under the limit of
-// Options.ResultBytes: that of a query with a time limit, with PRESERVE or that
-// was planned as an estimate, of a table on a cluster, and any through a Gate.
+// Options.ResultBytes: that of a query with a time limit or with PRESERVE,
+// of a table on a cluster, and any through a Gate.
 func (s *Session) Stream(ctx context.Context, sql string, options ...QueryOption) iter.Seq2[*Answer, error] {
 	return func(yield func(*Answer, error) bool) {
 		wanted, all := true, options
@@ -41,7 +41,7 @@ func (s *Session) Stream(ctx context.Context, sql string, options ...QueryOption
 
 // streams reports whether the rows of the exact query need nothing done to them as a whole.
 func (q *query) streams() bool {
-	return q.part != nil && q.root == nil && q.Clauses.Preserves == nil && q.Clauses.TimeLimit == 0
+	return q.part != nil && q.Clauses.Preserves == nil && q.Clauses.TimeLimit == 0
 }
 
 // streamed runs a query on DuckDB, and returns the rows that it has not handed over.

@@ -6,6 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ballpark-sql/ballpark/internal/duck"
 )
 
 // A Profile describes some columns of a relation.
@@ -37,6 +42,33 @@ type Lesson struct {
 	// Classes has the ranges of Expression.
 	Expression string                  `json:"expression,omitempty"`
 	Classes    map[FileID][]ClassStats `json:"classes,omitempty"`
+	// Learned is when it was first stored. It is zero in format 1.
+	Learned time.Time `json:"learned,omitzero"`
+	// Used is when a query last needed it. It is kept as the file's modification time.
+	Used time.Time `json:"-"`
+}
+
+// coarsestClock is the longest tick with which a file system keeps times.
+const coarsestClock = 2 * time.Second
+
+// Reused reports whether any query but the first has needed the lesson.
+func (l *Lesson) Reused() bool { return l.Used.Sub(l.Learned) > coarsestClock }
+
+// MarkUsed makes the lesson Reused, as of about some time.
+func (l *Lesson) MarkUsed(now time.Time) {
+	l.Used = now
+	if earliest := l.Learned.Add(2 * coarsestClock); now.Before(earliest) {
+		l.Used = earliest
+	}
+}
+
+// Trusted reports whether the lesson holds for a table with some columns. One of format 1
+// may not if it read a floating-point or a joined column, since it could miss NaN there.
+func (l *Lesson) Trusted(columns []duck.Column) bool {
+	floating := func(column duck.Column) bool {
+		return column.Type.Floating() && strings.Contains(l.Subject, duck.Name(column.Name))
+	}
+	return !l.Learned.IsZero() || !strings.Contains(l.Subject, " ballpark:") && !slices.ContainsFunc(columns, floating)
 }
 
 // Lessons is the folder of lessons beside a set of samples. Queries write to it
@@ -75,9 +107,11 @@ func (l Lessons) read(check func(Seal) error) (lessons []*Lesson, damaged []stri
 		lesson := &Lesson{}
 		if readJSON(path, lesson) != nil || lesson.Census != nil && check(lesson.Census.Seal(l.samplesDir)) != nil {
 			damaged = append(damaged, path)
-		} else {
-			lessons = append(lessons, lesson)
+			continue
 		}
+		stamp, _ := StampOf(path)
+		lesson.Used = time.Unix(0, stamp.Modified)
+		lessons = append(lessons, lesson)
 	}
 	return lessons, damaged
 }
@@ -100,5 +134,54 @@ func (l Lessons) Save(lesson *Lesson) error {
 	if _, err := l.NewFile(); err != nil {
 		return err
 	}
-	return writeJSON(lesson, nil, l.path(lesson))
+	if err := writeJSON(lesson, nil, l.path(lesson)); err != nil {
+		return err
+	}
+	l.SetUsed(lesson, lesson.Used)
+	return nil
+}
+
+// SetUsed records when a lesson was last used, if the store can be written.
+func (l Lessons) SetUsed(lesson *Lesson, used time.Time) { _ = os.Chtimes(l.path(lesson), used, used) }
+
+// The caps on the lessons of one table.
+const (
+	maxLessons     = 256
+	maxLessonBytes = 256 << 20
+	// maxUnused caps those that have not been Reused, so that a query that differs
+	// each time, as one with now() does, cannot crowd the others out.
+	maxUnused = 64
+)
+
+// Keep parts lessons into those that fit the caps, with at most so many that have not been
+// Reused, and the rest. It prefers the ones that were used last.
+func Keep(lessons []*Lesson, unused int) (kept, evicted []*Lesson) {
+	var bytes int64
+	for _, lesson := range slices.SortedStableFunc(slices.Values(lessons), func(a, b *Lesson) int { return b.Used.Compare(a.Used) }) {
+		size := int64(0)
+		if lesson.Census != nil {
+			size = lesson.Census.Bytes
+		}
+		if len(kept) == maxLessons || bytes+size > maxLessonBytes || !lesson.Reused() && unused == 0 {
+			evicted = append(evicted, lesson)
+			continue
+		}
+		if !lesson.Reused() {
+			unused--
+		}
+		bytes += size
+		kept = append(kept, lesson)
+	}
+	return kept, evicted
+}
+
+// Evict removes the lessons that do not fit the caps.
+func (l Lessons) Evict() {
+	_, evicted := Keep(l.Read(), maxUnused)
+	for _, lesson := range evicted {
+		Remove(l.path(lesson))
+		if lesson.Census != nil && lesson.Census.File != "" {
+			Remove(filepath.Join(l.samplesDir, lesson.Census.File))
+		}
+	}
 }

@@ -29,6 +29,9 @@ func (v Version) Read() (*Samples, error) {
 	if err == nil && !samples.wellFormed() {
 		err = errors.New("it is malformed")
 	}
+	if err == nil && samples.missesNaN() {
+		return nil, Damage{"the sampling of NaN values", nil}
+	}
 	if err != nil {
 		return nil, Damage{"the description of the samples", err}
 	}
@@ -44,6 +47,17 @@ func (s *Samples) wellFormed() bool {
 			})
 	}
 	return len(s.Families) > 0 && !slices.Contains(s.Censuses, nil) && !slices.ContainsFunc(s.Families, malformed)
+}
+
+// missesNaN reports whether some NaN lies outside the top class, where a sample may not draw it.
+// Format 1 classed rows so when a file's footer left NaN out of a column's range.
+func (s *Samples) missesNaN() bool {
+	for _, classes := range s.Classes {
+		if slices.ContainsFunc(classes, func(stats ClassStats) bool { return stats.Unbounded }) {
+			return true
+		}
+	}
+	return false
 }
 
 // Write saves the description.

@@ -93,10 +93,21 @@ func (m *Match) restate(e *syntax.Expr) (*syntax.Expr, bool) {
 		ok = ok && part.Op != syntax.Column
 		return nil
 	})
+	ok = ok && !restated.TellsZerosApart(m.floatingKey)
 	if ok {
 		m.splits = append(m.splits, splits...)
 	}
 	return restated, ok
+}
+
+// floatingKey reports whether e is the column of a floating-point key, which has one row for 0 and -0.
+func (m *Match) floatingKey(e *syntax.Expr) bool {
+	for i, key := range m.Census.Keys {
+		if key.Type.Floating() && e.Op == syntax.Column && e.Name == keyName(i) {
+			return true
+		}
+	}
+	return false
 }
 
 func withColumn(e *syntax.Expr, name string) *syntax.Expr {

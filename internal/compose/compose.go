@@ -98,6 +98,7 @@ type round struct {
 	// These gather what the scans and inner layers said.
 	samples   []string
 	exact     bool
+	closed    bool // some estimate's bounds hold just one value
 	missing   float64
 	unignored bool
 	unsure    int

@@ -39,6 +39,7 @@ func (r *round) layer(ctx context.Context, l *plan.Layer, tolerances []*syntax.T
 			if err != nil || r.unsettled {
 				return nil, goal.Verdict{}, err
 			}
+			r.closed = r.closed || hasClosedBounds(e)
 			branches, first = append(branches, rowsSQL(input, branch.Steps(), e, first)), first+len(e.Rows)
 		}
 		printer.StandIns[input.Relation] = strings.Join(branches, " UNION ALL ")
@@ -56,7 +57,9 @@ func (r *round) layer(ctx context.Context, l *plan.Layer, tolerances []*syntax.T
 	for i, cells := range values {
 		rows[i] = finish.Row{Key: cells[:l.Keys], Exists: true}
 		for cells = cells[l.Keys:]; len(cells) >= 3; cells = cells[3:] {
-			rows[i].Aggregates = append(rows[i].Aggregates, carried(cells[0], cells[1], cells[2]))
+			e := carried(cells[0], cells[1], cells[2])
+			e.Sampled = r.closed
+			rows[i].Aggregates = append(rows[i].Aggregates, e)
 		}
 	}
 	return rows, (&goal.Goal{Steps: &l.Steps}).Judge(rows), nil
@@ -136,4 +139,11 @@ func carried(value, lo, hi any) stats.Estimate {
 		e.Bounds = e.Bounds.Widened(1e-12) // for the rounding of a sum
 	}
 	return e
+}
+
+// hasClosedBounds reports whether some value is an estimate, although its bounds hold nothing else.
+func hasClosedBounds(e *refine.Estimate) bool {
+	return slices.ContainsFunc(e.Bounds, func(row []*interval.Interval) bool {
+		return slices.ContainsFunc(row, func(bounds *interval.Interval) bool { return bounds != nil && bounds.Single() })
+	})
 }

@@ -2,6 +2,7 @@ package duck
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -115,6 +116,21 @@ func (t Type) Digits() (width, scale int, exact bool) {
 	width, _ = strconv.Atoi(w)
 	scale, _ = strconv.Atoi(s)
 	return width, scale, true
+}
+
+// Range gives about the least and the greatest value of an integer or decimal type.
+func (t Type) Range() (least, greatest float64) {
+	width, scale, _ := t.Digits()
+	bits := map[int]int{3: 8, 5: 16, 10: 32, 19: 64, 20: 64, 39: 128}[width]
+	switch {
+	case !t.Integer():
+		greatest = math.Pow10(width-scale) - math.Pow10(-scale)
+		return -greatest, greatest
+	case t.is("U"):
+		return 0, math.Ldexp(1, bits) - 1
+	default:
+		return -math.Ldexp(1, bits-1), math.Ldexp(1, bits-1) - 1
+	}
 }
 
 func (t Type) is(prefix string) bool { return strings.HasPrefix(string(t), prefix) }

@@ -70,7 +70,7 @@ func Compare(f Formula, op string, cut Formula, tolerance syntax.Tolerance) (Con
 			if holds == outcome[2] {
 				overshoot = -gap.Lo
 			}
-			sure = overshoot < slack || overshoot == 0 && outcome[1] == holds
+			sure = overshoot < 0 || overshoot < slack && !r.Certain() || overshoot == 0 && outcome[1] == holds
 		}
 		return Decision{holds, sure && (!holds || !gap.Nullable)}
 	}, known

@@ -7,6 +7,8 @@ package finish
 
 import (
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/duck"
 	"github.com/ballpark-sql/ballpark/internal/interval"
@@ -28,6 +30,11 @@ type Row struct {
 	Dropped bool
 }
 
+// Certain reports whether all the group's aggregates are known. A cut then has no slack, since the answer may be exact.
+func (r *Row) Certain() bool {
+	return !slices.ContainsFunc(r.Aggregates, func(e stats.Estimate) bool { return !e.Certain() })
+}
+
 // A Formula is a numeric expression over a group.
 type Formula func(*Row) stats.Estimate
 
@@ -46,6 +53,9 @@ func Constant(value any) Formula {
 // exactIntegers is the size up to which a float64 holds every integer, and every half.
 const exactIntegers = 1 << 52
 
+// exactDigits is the most that decimals can have and each be nearest to a float64 of its own.
+const exactDigits = 15
+
 // Exactly is a value that is known, as an estimate.
 func Exactly(value any) stats.Estimate {
 	x, numeric := duck.ToFloat(value)
@@ -53,7 +63,8 @@ func Exactly(value any) stats.Estimate {
 		return stats.Exactly(interval.Null)
 	}
 	estimate := stats.Exactly(interval.Point(x))
-	if _, floating := value.(float64); !floating && math.Abs(x) > exactIntegers {
+	digits, _ := value.(duck.Decimal)
+	if _, whole := value.(int64); whole && math.Abs(x) > exactIntegers || len(strings.Trim(string(digits), "-0.")) > exactDigits {
 		estimate.Bounds = estimate.Bounds.Widened(1e-15)
 	}
 	return estimate
@@ -86,21 +97,26 @@ func Choose(condition Condition, a, b Formula) Formula {
 }
 
 // Typed is a formula whose true value has a numeric type. The estimate is rounded
-// to that type, and the bounds shrink to the values that the type has.
+// to that type, and the bounds shrink to the values that the type has. A value that the type
+// cannot hold is unknown, since DuckDB would fail on it.
 func Typed(f Formula, t duck.Type) Formula {
 	_, scale, exact := t.Digits()
 	if !exact {
 		return f
 	}
 	unit := math.Pow10(scale)
+	least, greatest := t.Range()
 	return func(r *Row) stats.Estimate {
 		e := f(r)
 		if e.Bounds.Empty() {
 			return e
 		}
+		if !e.Value.Empty() && !(e.Value.Lo > least-0.5/unit && e.Value.Hi < greatest+0.5/unit) {
+			return stats.Unknown
+		}
 		wide := e.Bounds.Widened(1e-15)
 		lo, hi := math.Ceil(wide.Lo*unit)/unit+0, math.Floor(wide.Hi*unit)/unit
-		if lo > hi || e.Bounds.Smallest()*unit > exactIntegers {
+		if lo > hi || e.Bounds.Smallest()*unit > exactIntegers || scale > 22 { // past that, unit itself is rounded
 			lo, hi = wide.Lo, wide.Hi
 		}
 		e.Bounds.Lo, e.Bounds.Hi = lo, hi

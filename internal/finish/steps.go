@@ -107,7 +107,7 @@ func (r *Row) certainties() *Row {
 	certain := *r
 	certain.Aggregates = slices.Clone(r.Aggregates)
 	for i, e := range certain.Aggregates {
-		if !e.Bounds.Single() {
+		if !e.Certain() {
 			certain.Aggregates[i].Bounds = interval.Anything
 		}
 	}

@@ -104,6 +104,11 @@ func (g *Goal) Judge(rows []finish.Row) Verdict {
 		v.Unplaced = append(v.Unplaced, doubtful...)
 	case g.ByRank: // a doubtful group matters only if it ranks among those shown
 		v.Unplaced = append(v.Unplaced, slices.DeleteFunc(doubtful, func(i int) bool { return rows[i].Rank > rows[kept[end-1]].Rank })...)
+		tied := func(groups []int) []int {
+			same, _ := partition(groups, func(i int) bool { return rows[i].Rank == rows[kept[end-1]].Rank })
+			return same
+		}
+		v.Unplaced = append(v.Unplaced, order.straddlers(tied(kept[:end]), tied(kept[end:]))...)
 	default:
 		v.Unplaced = append(v.Unplaced, order.straddlers(kept[:end], slices.Concat(kept[end:], doubtful))...)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/finish"
 	"github.com/ballpark-sql/ballpark/internal/interval"
+	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
 // A ranking is groups and the terms that order them.
@@ -58,52 +59,72 @@ func (r ranking) sort(groups []int, first int) {
 // groups after it. It names those on either side that are not yet shown to be on
 // their side, give or take the tolerance.
 //
-// Keys that lead the order are exact. Among the groups that they leave tied with
-// the last one before the cut, the first estimated term decides.
-func (r ranking) straddlers(before, after []int) []int {
+// The terms decide in turn. One passes on to the next just the groups that it is known to tie
+// with the last one before the cut.
+func (r ranking) straddlers(before, after []int) (open []int) {
+	for _, term := range r.terms {
+		if len(before) == 0 || len(after) == 0 {
+			return open
+		}
+		last := term.Value(&r.rows[before[len(before)-1]])
+		side := func(i int) int { return term.Compare(term.Value(&r.rows[i]), last) }
+		tied := func(i int) bool {
+			return side(i) == 0 && (term.Formula == nil || term.Formula(&r.rows[i]).Bounds.Single())
+		}
+		tiedBefore, otherBefore := partition(before, tied)
+		tiedAfter, otherAfter := partition(after, tied)
+		if term.Formula == nil {
+			early, _ := partition(otherAfter, func(i int) bool { return side(i) < 0 })
+			open = append(open, early...)
+		} else {
+			open = slices.Concat(open, r.overlapping(term, before, otherAfter), r.overlapping(term, otherBefore, tiedAfter))
+		}
+		before, after = tiedBefore, tiedAfter
+	}
+	if len(before) == 0 {
+		return open
+	}
+	return append(open, after...)
+}
+
+func partition(groups []int, test func(int) bool) (passed, failed []int) {
+	for _, i := range groups {
+		if test(i) {
+			passed = append(passed, i)
+		} else {
+			failed = append(failed, i)
+		}
+	}
+	return passed, failed
+}
+
+// overlapping names the groups on either side whose bounds on a term do not show each
+// of those before to precede each of those after, give or take the tolerance.
+func (r ranking) overlapping(term finish.Term, before, after []int) (open []int) {
 	if len(before) == 0 {
 		return nil
 	}
-	lead := slices.IndexFunc(r.terms, func(t finish.Term) bool { return t.Formula != nil })
-	if lead < 0 {
-		lead = len(r.terms)
+	uncertain := func(i int) bool { return !r.rows[i].Certain() }
+	if !slices.ContainsFunc(before, uncertain) && !slices.ContainsFunc(after, uncertain) {
+		term.Tolerance = syntax.Tolerance{}
 	}
-	last := &r.rows[before[len(before)-1]]
-	side := func(i int) int {
-		for _, term := range r.terms[:lead] {
-			if order := term.Compare(term.Value(&r.rows[i]), term.Value(last)); order != 0 {
-				return order
-			}
-		}
-		return 0
-	}
-
-	var open, tied []int
-	for _, i := range after {
-		switch side(i) {
-		case -1:
-			open = append(open, i)
-		case 0:
-			tied = append(tied, i)
-		}
-	}
-	if len(tied) == 0 || lead == len(r.terms) {
-		return append(open, tied...)
-	}
-
-	term := r.terms[lead]
+	// Ends that only touch may be a tie, which a later term would decide.
 	precedes := func(latest, earliest float64) bool {
-		return latest <= earliest || latest-earliest <= term.Tolerance.At(interval.Of(earliest, latest).Smallest())
+		slack := term.Tolerance.At(interval.Of(earliest, latest).Smallest())
+		return latest < earliest || term.Tolerance != (syntax.Tolerance{}) && (latest == earliest || latest-earliest <= slack)
 	}
-	before = slices.DeleteFunc(slices.Clone(before), func(i int) bool { return side(i) != 0 })
 	latest, earliest := math.Inf(-1), math.Inf(1)
 	for _, i := range before {
 		latest = max(latest, term.Place(&r.rows[i]).Hi)
 	}
-	for _, i := range tied {
+	for _, i := range after {
 		if place := term.Place(&r.rows[i]).Lo; !precedes(latest, place) {
-			open, earliest = append(open, i), min(earliest, place)
+			open = append(open, i)
+			earliest = min(earliest, place)
 		}
+	}
+	if open == nil {
+		return nil
 	}
 	for _, i := range before {
 		if !precedes(term.Place(&r.rows[i]).Hi, earliest) {

@@ -28,8 +28,8 @@ var (
 		"-":   func(a, _ Interval) Interval { return Interval{-a.Hi, -a.Lo, a.Nullable} },
 		"abs": abs, "sqrt": rising(math.Sqrt), "cbrt": rising(math.Cbrt), "exp": rising(math.Exp),
 		"ln": rising(math.Log), "log": rising(math.Log10), "log10": rising(math.Log10), "log2": rising(math.Log2),
-		"floor": stepping(math.Floor), "ceil": stepping(math.Ceil), "ceiling": stepping(math.Ceil),
-		"trunc": stepping(math.Trunc), "round": stepping(math.Round),
+		"floor": whole(math.Floor), "ceil": whole(math.Ceil), "ceiling": whole(math.Ceil),
+		"trunc": whole(math.Trunc), "round": whole(math.Round),
 	}
 	binary = map[string]Func{
 		"+": Add, "-": Subtract, "*": Multiply, "/": Divide,
@@ -94,6 +94,16 @@ func stepping(f func(float64) float64) Func {
 	return func(a, b Interval) Interval { return rising(f)(a.Widened(tie), b) }
 }
 
+// whole is stepping for a function whose steps a float64 holds exactly, so that one value has one result.
+func whole(f func(float64) float64) Func {
+	return func(a, b Interval) Interval {
+		if a.Single() {
+			return rising(f)(a, b)
+		}
+		return stepping(f)(a, b)
+	}
+}
+
 // Round is a rounded to a number of decimal places, whichever way ties go.
 func Round(a, places Interval) Interval {
 	if places.Empty() {
@@ -119,10 +129,10 @@ func abs(a, _ Interval) Interval {
 }
 
 func power(a, b Interval) Interval {
-	switch whole := b.Lo == b.Hi && b.Lo == math.Trunc(b.Lo) && b.Lo > 0; {
-	case whole && math.Mod(b.Lo, 2) == 0:
+	switch natural := b.Lo == b.Hi && b.Lo == math.Trunc(b.Lo) && b.Lo > 0; {
+	case natural && math.Mod(b.Lo, 2) == 0:
 		return corners(abs(a, b), b, math.Pow)
-	case whole || a.Lo >= 0 || a.Empty() || b.Empty() || a.Single() && b.Single():
+	case natural || a.Lo >= 0 || a.Empty() || b.Empty() || a.Single() && b.Single():
 		return corners(a, b, math.Pow)
 	default:
 		return unbounded(a.Nullable || b.Nullable)

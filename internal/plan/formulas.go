@@ -31,26 +31,94 @@ func (p *planner) formula(e *syntax.Expr) finish.Formula {
 		}
 		return f
 	case e.Op == syntax.Cast:
-		if cast, known := castTo(p.typeOf(syntax.New(syntax.Cast, e.Name, syntax.Null))); known {
-			return finish.Apply(cast, p.formula(e.Args[0]), finish.Constant(nil))
+		t := p.typeOf(syntax.New(syntax.Cast, e.Name, syntax.Null))
+		if cast, known := castTo(t); known {
+			return finish.Typed(finish.Apply(cast, p.formula(e.Args[0]), finish.Constant(nil)), t)
 		}
 	case e.Op == syntax.Call:
 		if ratio := p.ratio(e); ratio != nil {
 			return ratio
 		}
 		if function, known := interval.Function(e.Name, len(e.Args)); known {
-			f := p.formula(e.Args[0])
-			if len(e.Args) == 1 {
-				return finish.Apply(function, f, finish.Constant(nil))
-			}
-			for _, arg := range e.Args[1:] {
-				f = finish.Apply(function, f, p.formula(arg))
-			}
-			return f
+			return p.call(e, function)
 		}
 	}
 	p.refuse("bounds cannot be carried through %s", e.Brief())
 	return nil
+}
+
+// call plans a function of formulas, with bounds that hold what DuckDB computes in the function's own type.
+func (p *planner) call(e *syntax.Expr, function interval.Func) finish.Formula {
+	f, others := p.formula(e.Args[0]), []finish.Formula{finish.Constant(nil)}
+	if len(e.Args) > 1 {
+		others = nil
+	}
+	for _, arg := range e.Args[1:] {
+		others = append(others, p.formula(arg))
+	}
+	t := p.typeOfFormula(e)
+	for _, other := range others {
+		f = finish.Apply(inType(e.Name, function, t), f, other)
+	}
+	return finish.Typed(f, t)
+}
+
+// The relative error of rounding to a FLOAT or a DOUBLE, with some to spare.
+const floatRounding, doubleRounding = 1.2e-7, 4e-16
+
+// inexact lists the functions whose last digits differ from one library to another.
+var inexact = []string{"cbrt", "exp", "ln", "log", "log10", "log2", "pow", "power", "^", "**"}
+
+// inType widens a function for how far DuckDB's result of a type may be from ours in float64.
+func inType(name string, f interval.Func, t duck.Type) interval.Func {
+	var operands, result float64
+	switch {
+	case t == duck.Float && name != "round":
+		operands, result = floatRounding, floatRounding
+	case t == duck.Float:
+		result = floatRounding
+	case t != duck.Double && (name == "+" || name == "-"): // a float64 holds few decimals exactly
+		operands = doubleRounding
+	case slices.Contains(inexact, name):
+		result = 1e-13
+	default:
+		return f
+	}
+	return func(a, b interval.Interval) interval.Interval {
+		return f(a.Widened(operands), b.Widened(operands)).Widened(result)
+	}
+}
+
+// typeOfFormula gives the type of an expression that may mix aggregates with keys.
+func (p *planner) typeOfFormula(e *syntax.Expr) duck.Type {
+	columns := slices.Clip(p.Columns)
+	plain := e.Rewrite(func(part *syntax.Expr) *syntax.Expr {
+		t := duck.Double
+		switch {
+		case part.ReportsBound():
+		case part.Aggregate() || part.Op == syntax.Window || part.Op == syntax.Scalar || part.Groups():
+			t = p.typeOf(part)
+		default:
+			return nil
+		}
+		standIn := duck.Column{Name: syntax.Tagged(string(t), "value"), Type: t}
+		if !slices.Contains(columns, standIn) {
+			columns = append(columns, standIn)
+		}
+		return syntax.Col(standIn.Name)
+	})
+	return p.typeIn(plain, columns)
+}
+
+// compared plans the two sides of a comparison. If one is a FLOAT, DuckDB may round the other to that.
+func (p *planner) compared(a, b *syntax.Expr) (finish.Formula, finish.Formula) {
+	x, y := p.formula(a), p.formula(b)
+	float := func(e *syntax.Expr) bool { return e.Op != syntax.Number && p.typeOfFormula(e) == duck.Float }
+	if !float(a) && !float(b) {
+		return x, y
+	}
+	round, _ := castTo(duck.Float)
+	return finish.Apply(round, x, finish.Constant(nil)), finish.Apply(round, y, finish.Constant(nil))
 }
 
 func noSlack(*syntax.Expr) syntax.Tolerance { return syntax.Tolerance{} }
@@ -63,7 +131,7 @@ func castTo(t duck.Type) (interval.Func, bool) {
 		case exact:
 			return interval.Round(a, interval.Point(float64(scale)))
 		case t == duck.Float:
-			return a.Widened(1.2e-7)
+			return a.Widened(floatRounding)
 		default:
 			return a
 		}
@@ -131,7 +199,8 @@ func (p *planner) condition(e *syntax.Expr, slack func(*syntax.Expr) syntax.Tole
 		if !constant {
 			subject, op, cut = e.Args[0], e.Name, e.Args[1]
 		}
-		if condition, known := finish.Compare(p.formula(subject), op, p.formula(cut), slack(subject)); known {
+		left, right := p.compared(subject, cut)
+		if condition, known := finish.Compare(left, op, right, slack(subject)); known {
 			return condition
 		}
 	}

@@ -22,7 +22,7 @@ func (p *planner) estimated(e *syntax.Expr) bool {
 }
 
 // key returns the index of a key, adding it if need be. An expression over the
-// GROUP BY keys splits no group, so making it a key is how the scan computes it.
+// GROUP BY keys seldom splits a group, so making it a key is how the scan computes it.
 func (p *planner) key(e *syntax.Expr) int {
 	if p.layer == nil && !p.overGroups(e) {
 		p.refuse("%s is not one of the GROUP BY expressions", e.Brief())
@@ -48,6 +48,13 @@ func (p *planner) overGroups(e *syntax.Expr) bool {
 		return true
 	}
 	return e.Op != syntax.Column && !slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return !p.overGroups(arg) })
+}
+
+// splits reports whether an expression over the GROUP BY keys can differ within a group.
+func (p *planner) splits(e *syntax.Expr) bool {
+	return e.TellsZerosApart(func(part *syntax.Expr) bool {
+		return slices.ContainsFunc(p.block.GroupBy, part.Equal) && p.typeOf(part).Floating()
+	})
 }
 
 func (p *planner) outputs() {
@@ -89,7 +96,7 @@ func extreme(aggregate *syntax.Expr) bool {
 func (p *planner) having() {
 	var conditions []finish.Condition
 	for _, e := range p.block.Having {
-		if len(p.block.GroupBy) > 0 && !p.estimated(e) && p.overGroups(e) {
+		if len(p.block.GroupBy) > 0 && !p.estimated(e) && p.overGroups(e) && !p.splits(e) {
 			p.Filter = append(p.Filter, e)
 		} else {
 			conditions = append(conditions, p.condition(e, p.toleranceOf))

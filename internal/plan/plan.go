@@ -10,6 +10,7 @@
 package plan
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,7 +33,10 @@ type Plan struct {
 	// Filter is the conditions that a row must all pass.
 	Filter []*syntax.Expr
 	// Keys are the GROUP BY expressions, then other expressions over them that the steps use.
-	Keys       []Key
+	Keys []Key
+	// Splitting, unless zero, says that only so many keys decide the groups, and that a later one could
+	// split a group by telling 0 from -0. The plan holds only if none is split.
+	Splitting  int
 	Measures   []Measure
 	Aggregates []Aggregate
 	Steps      finish.Steps
@@ -65,13 +69,18 @@ func (t *tree) scan(b *block.Block, center int, ask *asked) (*Plan, error) {
 	if p.joinAll(b.From[center]); p.err != nil {
 		return nil, p.err
 	}
+	block.Rewrite(b.Places(), p.inLocalTime)
 	p.Filter = b.Where
 	for _, e := range b.GroupBy {
 		p.key(e)
 	}
+	grouping := len(p.Keys)
 	p.outputs()
 	p.having()
 	p.order()
+	if slices.ContainsFunc(p.Keys[grouping:], func(key Key) bool { return p.splits(key.Expr) }) {
+		p.Splitting = grouping
+	}
 	for _, clause := range ask.clauses.Preserves {
 		if p.err == nil {
 			p.rank(clause, ask.clauses.IgnoreBelow > 0)

@@ -133,7 +133,7 @@ func (b *bounder) aggregate(index int) stats.Estimate {
 	if !e.Bounds.Empty() {
 		bounds = interval.Of(min(max(e.Bounds.Lo, least), most), max(min(e.Bounds.Hi, most), least))
 	}
-	return stats.Estimate{Value: interval.Point(min(max(e.Value.Hi, bounds.Lo), bounds.Hi)), Bounds: bounds}
+	return stats.Estimate{Value: interval.Point(min(max(e.Value.Hi, bounds.Lo), bounds.Hi)), Bounds: bounds, Sampled: e.Sampled}
 }
 
 // read gives the group's pilotTotals, and by slot the rows of which shareRead have been sampled since.
@@ -219,5 +219,5 @@ func (b *bounder) sizedTotal(m int, test stats.Test) stats.Estimate {
 	if !present {
 		return stats.Estimate{Value: interval.Null, Bounds: bounds.OrNull(true)}
 	}
-	return stats.Estimate{Value: interval.Point(min(max(total(start.Value, mean.Value).Lo, bounds.Lo), bounds.Hi)), Bounds: bounds}
+	return stats.Estimate{Value: interval.Point(min(max(total(start.Value, mean.Value).Lo, bounds.Lo), bounds.Hi)), Bounds: bounds, Sampled: mean.Sampled && start.Bounds.Finite()}
 }

@@ -57,7 +57,8 @@ func (b *bounder) ratio(a plan.Aggregate, test stats.Test) stats.Estimate {
 	if below.Bounds.Smallest() == 0 || above.Value.Empty() {
 		return stats.Unknown
 	}
-	return stats.Estimate{Value: interval.Divide(above.Value, below.Value), Bounds: interval.Divide(above.Bounds, below.Bounds)}
+	value, bounds := interval.Divide(above.Value, below.Value), interval.Divide(above.Bounds, below.Bounds)
+	return stats.Estimate{Value: value, Bounds: bounds, Sampled: above.Sampled || below.Sampled}
 }
 
 func (b *bounder) variance(a plan.Aggregate, test stats.Test) stats.Estimate {

@@ -108,6 +108,7 @@ func (j *job) candidates(ctx context.Context, match *census.Match) ([]census.Can
 	if known, found := j.counted[id]; found {
 		return known, nil
 	}
+	j.lessons.use(j.Began, func(lesson *catalog.Lesson) bool { return lesson.Census == match.Census })
 	candidates, err := match.Candidates(ctx, j.Scanner, j.dir, j.snapshot)
 	if damage := match.Census.Seal(j.dir).Verify(); damage != nil {
 		j.lessons.reread() // which leaves this one out, to be learned again

@@ -169,10 +169,25 @@ func (r *run) list(ctx context.Context) (err error) {
 	if err := r.absorb(unsampled, freshRows, 0); err != nil {
 		return err
 	}
+	if r.Plan.Splitting > 0 && (!r.listed || r.split()) {
+		return errSplit
+	}
 	if r.openLedger(); r.Plan.Rankings != nil && r.listed {
 		return r.startRankings()
 	}
 	return nil
+}
+
+var errSplit = syntax.Unsupported("a group has both 0 and -0 as its key, and an output tells them apart")
+
+// split reports whether two groups, which are in order, differ only in keys that GROUP BY does not have.
+func (r *run) split() bool {
+	for i := 1; i < len(r.groups); i++ {
+		if slices.CompareFunc(r.groups[i-1].key[:r.Plan.Splitting], r.groups[i].key[:r.Plan.Splitting], duck.Compare) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // absorb merges a scan's result into the groups. Its classes start at the run's firstClass.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/ingest"
@@ -41,7 +42,7 @@ func (l *library) all(ctx context.Context) ([]*catalog.Lesson, error) {
 		return nil, err
 	}
 	l.stamp, l.lessons = stamp, slices.DeleteFunc(l.folder.Read(), func(lesson *catalog.Lesson) bool {
-		return lesson.TimeZone != l.timeZone || slices.ContainsFunc(l.builder.Files, func(file catalog.File) bool {
+		return lesson.TimeZone != l.timeZone || !lesson.Trusted(l.builder.Samples.Columns) || slices.ContainsFunc(l.builder.Files, func(file catalog.File) bool {
 			_, covered := slices.BinarySearch(lesson.Files, file.ID)
 			return !covered
 		})
@@ -63,6 +64,18 @@ func (l *library) find(ctx context.Context, subject string) (*catalog.Lesson, er
 		return lessons[i], err
 	}
 	return nil, err
+}
+
+// use records that a query which began at some time needs the lessons that pass a test.
+func (l *library) use(began time.Time, needed func(*catalog.Lesson) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, lesson := range l.lessons {
+		if needed(lesson) && lesson.Learned.Before(began) && (!lesson.Reused() || began.Sub(lesson.Used) > time.Minute) {
+			lesson.MarkUsed(began)
+			l.folder.SetUsed(lesson, lesson.Used)
+		}
+	}
 }
 
 // A study fills in a lesson. It may write the file that it is given.
@@ -94,9 +107,12 @@ func (l *library) learn(ctx context.Context, subject string, study study) (*cata
 	if err != nil {
 		return nil, err
 	}
+	lesson.Learned = time.Now()
+	lesson.Used = lesson.Learned
 	if err := l.folder.Save(lesson); err != nil {
 		return nil, unstorable(subject, err)
 	}
+	l.folder.Evict()
 	l.reread() // the folder's clock may not have ticked
 	return lesson, nil
 }

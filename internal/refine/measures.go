@@ -120,23 +120,3 @@ func (m measure) scale(size func(interval.Interval) float64) (scale float64) {
 	}
 	return scale
 }
-
-// origins is scan.Measure.Origins.
-func (j *job) origins(m measure) []float64 {
-	if j.perUnit() {
-		return nil
-	}
-	far := func(values interval.Interval) bool {
-		return !values.Empty() && values.Smallest() > 100*(values.Hi-values.Lo)
-	}
-	if !slices.ContainsFunc(m, func(values interval.Interval) bool { return far(values) && values.Lo < values.Hi }) {
-		return nil
-	}
-	origins := make([]float64, len(m)+1)
-	for c, values := range m {
-		if far(values) {
-			origins[c] = values.Lo
-		}
-	}
-	return origins
-}

@@ -116,8 +116,14 @@ func (r *run) observe() {
 			r.rows[i].Ranked = append(r.rows[i].Ranked, value)
 		}
 		if ranked.Sorts {
+			// Values that are known to be equal share a rank, so that the rest of ORDER BY decides.
+			previous := -1
 			for rank, i := range ranked.tracker.Ranking() {
 				r.rows[i].Rank = rank
+				if bounds := ranked.known[i].Bounds; previous >= 0 && bounds.Single() && bounds == ranked.known[previous].Bounds {
+					r.rows[i].Rank = r.rows[previous].Rank
+				}
+				previous = i
 			}
 		}
 	}

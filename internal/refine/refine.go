@@ -38,6 +38,8 @@ type Query struct {
 	Samples func(*catalog.Snapshot) (*Table, error)
 	// Borders are the pairs of a PRESERVE NEIGHBORS.
 	Borders goal.Borders
+	// Began is when the statement did.
+	Began time.Time
 	// Deadline is when reading must stop. It is zero for never.
 	Deadline time.Time
 	// ExactCost guesses how long one pass over the table takes. Only a deadline makes it matter.
@@ -181,9 +183,6 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		defer cancel()
 	}
 	request := j.request(j.fresh, j.Plan.Filter)
-	for i, ranges := range j.measures[1:] {
-		request.Measures[i].Origins = j.origins(ranges)
-	}
 	if j.keyed != nil { // for the groups alone
 		request.Source, request.Measures = new(*request.Source), nil
 		request.Source.Joins = j.builder().Joins
@@ -200,11 +199,16 @@ func (j *job) request(source *scan.Source, filter []*syntax.Expr) *scan.Request 
 		request.Keys = append(request.Keys, key.Expr)
 	}
 	for _, m := range j.Plan.Measures {
-		measure := scan.Measure{Expr: m.Expr(), Binned: m.Role == plan.Binned, Once: m.Role == plan.Once}
+		measure := scan.Measure{Expr: m.Expr(), Binned: m.Role == plan.Binned, Once: m.Role == plan.Once, Rough: m.Role == plan.Product}
 		if m.Role == plan.Product && j.perUnit() {
 			measure.Expr, measure.Factors = syntax.Null, &m.Factors
 		}
 		request.Measures = append(request.Measures, measure)
+	}
+	for _, a := range j.Plan.Aggregates {
+		if a.Func == plan.Variance || a.Func == plan.SampleVariance {
+			request.Measures[a.Measure].Spread = true
+		}
 	}
 	return request
 }
@@ -220,6 +224,7 @@ func (j *job) lesson(ctx context.Context, subject string, study study) (*catalog
 // lessonOver is lesson for a pass over so many rows. Under a deadline, learning gets at most half of the time left.
 func (j *job) lessonOver(ctx context.Context, subject string, rows int64, study study) (*catalog.Lesson, error) {
 	lesson, err := j.lessons.find(ctx, subject)
+	j.lessons.use(j.Began, func(other *catalog.Lesson) bool { return other == lesson })
 	if cost := float64(j.ExactCost) * float64(rows) / float64(j.snapshot.Known.Rows()); lesson != nil || err != nil || j.timed() && float64(time.Until(j.Deadline)) < 2*cost {
 		return lesson, err
 	}

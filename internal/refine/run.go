@@ -9,7 +9,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/finish"
 	"github.com/ballpark-sql/ballpark/internal/goal"
 	"github.com/ballpark-sql/ballpark/internal/scan"
-	"github.com/ballpark-sql/ballpark/internal/stats"
+	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
 // A run is the state of one route. Its classes are those of its arms, end to end.
@@ -89,22 +89,20 @@ func (r *run) refine(ctx context.Context) error {
 	}
 }
 
+var errRounding = syntax.Unsupported("only DuckDB can tell how its arithmetic on the exact counts rounds or overflows")
+
 // open reads the pilot. The run is done if a census has the whole answer.
 func (r *run) open(ctx context.Context) (done bool, err error) {
 	onlyCounts := r.onlyCounts()
 	if r.listed && !slices.ContainsFunc(r.groups, func(g *group) bool { return g.most > 0 && (!onlyCounts || !g.sized()) }) {
 		r.pilotMeans = make([]float64, len(r.measures))
-		return true, r.judge()
+		if err := r.judge(); err != nil || r.met() {
+			return true, err
+		}
+		return true, errRounding
 	}
 	for _, arm := range r.arms {
 		request := r.request(arm.family.source, slices.Concat(arm.filter, r.live))
-		for i, ranges := range r.measures[1:] {
-			if origins := r.origins(ranges); origins != nil && arm.cover == nil {
-				request.Measures[i].Origins = origins
-			} else if origins != nil {
-				request.Measures[i].Origins = slices.Repeat(origins[:1], arm.family.source.Classes())
-			}
-		}
 		r.wholeTiers = request.ReadsWholeTiers() && len(r.arms) == 1
 		r.cursors = append(r.cursors, r.Scanner.Open(request))
 	}
@@ -226,6 +224,6 @@ func (r *run) met() bool {
 // certain reports whether every aggregate of every group is known exactly.
 func (r *run) certain() bool {
 	return r.listed && !slices.ContainsFunc(r.rows, func(row finish.Row) bool {
-		return !row.Exists || slices.ContainsFunc(row.Aggregates, func(e stats.Estimate) bool { return !e.Bounds.Single() })
+		return !row.Exists || !row.Certain()
 	})
 }

@@ -136,8 +136,11 @@ func (b *Builder) Relearn(ctx context.Context, from, to catalog.Lessons) error {
 	if err != nil {
 		return err
 	}
-	for _, lesson := range from.Read() {
-		if lesson.TimeZone != zone {
+	// Each takes a pass over the new files, which is wasted on one that no query will need again.
+	const mostUnused = 8
+	kept, _ := catalog.Keep(from.Read(), mostUnused)
+	for _, lesson := range kept {
+		if lesson.TimeZone != zone || !lesson.Trusted(b.Samples.Columns) {
 			continue
 		}
 		file, err := to.NewFile()

@@ -9,6 +9,7 @@ package scan
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
@@ -89,15 +90,32 @@ func (r *Request) ReadsWholeTiers() bool {
 // A Measure is a numeric expression to summarise.
 type Measure struct {
 	Expr *syntax.Expr
-	// Origins has, for each class, a number near its values. It is nil if zero
-	// will do, which it does unless the values are far larger than their spread.
-	Origins []float64
+	// Spread says that the answer shows its spread, which must then be precise however few the values.
+	// Rough says that only its total is used.
+	Spread, Rough bool
 	// Binned asks for its bins as well.
 	Binned bool
 	// Once gives a unit the value that each of its rows has, rather than their total.
 	Once bool
 	// Factors, if set, makes a unit's value the product of those of two other measures.
 	Factors *[2]int
+}
+
+// Blurred reports whether n values are so far from their origin, beside their spread, that the sum of
+// their distances and that of the squares have lost digits which matter. A scanner must then sum
+// them again from an origin among the values.
+func (m *Measure) Blurred(n, sum, squares, least, greatest float64) bool {
+	// Fewer values than this add up with an error that bounds allow for.
+	const few = 32
+	spread := squares - sum*sum/n
+	switch {
+	case m.Rough || !(least < greatest):
+		return false
+	case m.Spread:
+		return squares*math.Sqrt(n) > 1e5*spread
+	default:
+		return n > few && squares > 1e6*spread
+	}
 }
 
 // A Span is the rows in the sample of step To that are not in that of From.

@@ -16,13 +16,20 @@ type Test struct {
 
 // An Estimate is a likely value, and bounds on the true one. Value is NULL, and
 // Bounds nullable, until some value has been seen.
-type Estimate struct{ Value, Bounds interval.Interval }
+type Estimate struct {
+	Value, Bounds interval.Interval
+	// Sampled says that the bounds rest on chance, even if they hold just one value.
+	Sampled bool
+}
+
+// Certain reports whether the value is known, with no risk.
+func (e Estimate) Certain() bool { return e.Bounds.Single() && !e.Sampled }
 
 // Exactly is a value that is known.
-func Exactly(value interval.Interval) Estimate { return Estimate{value, value} }
+func Exactly(value interval.Interval) Estimate { return Estimate{Value: value, Bounds: value} }
 
 // Unknown is a value of which nothing can be said.
-var Unknown = Estimate{interval.Null, interval.Anything}
+var Unknown = Estimate{Value: interval.Null, Bounds: interval.Anything}
 
 // Sum bounds the total of the group's values.
 func (e *Evidence) Sum(test Test) Estimate {
@@ -34,26 +41,33 @@ func (e *Evidence) Sum(test Test) Estimate {
 		return Exactly(interval.Null)
 	}
 	estimate := e.Total()
-	floor := e.floorOf(test, estimate, seen.Sum(), unread.Lo, unread.Hi)
+	floor := e.floorOf(test, estimate, seen, unread.Lo, unread.Hi)
 	e.negate()
-	ceiling := -e.floorOf(test, -estimate, -seen.Sum(), -unread.Hi, -unread.Lo)
+	ceiling := -e.floorOf(test, -estimate, seen.negated(), -unread.Hi, -unread.Lo)
 	e.negate()
-	return enclose(estimate, floor, ceiling, summing*seen.N*math.Hypot(seen.Mean, math.Sqrt(seen.M2/max(1, seen.N))), seen.N > 0)
+	typical := math.Hypot(seen.Mean, math.Sqrt(seen.M2/max(1, seen.N)))
+	if !seen.wellScaled() {
+		typical = seen.largest()
+	}
+	sum := enclose(estimate, floor, ceiling, summing*seen.N*typical, seen.N > 0)
+	sum.Sampled = unread.Lo < 0 || unread.Hi > 0
+	return sum
 }
 
 // floor is a lower bound on the total, in which NULL counts as 0.
 func (e *Evidence) floor(test Test) float64 {
 	unread := e.unread()
-	return e.floorOf(test, e.Total(), e.Seen().Sum(), unread.Lo, unread.Hi)
+	return e.floorOf(test, e.Total(), e.Seen(), unread.Lo, unread.Hi)
 }
 
-// floorOf is floor, given the total of the values seen and the range of the others.
-func (e *Evidence) floorOf(test Test, estimate, floor, lo, hi float64) float64 {
+// floorOf is floor, given the values seen and the range of the others.
+func (e *Evidence) floorOf(test Test, estimate float64, seen Moments, lo, hi float64) float64 {
+	floor := seen.Sum()
 	// Whatever the sample says, the unread values can move the total only so far.
 	if lo < 0 {
 		floor += e.mostUnread() * lo
 	}
-	if lo < 0 || hi > 0 {
+	if (lo < 0 || hi > 0) && seen.wellScaled() {
 		floor = max(floor, e.sumFloor(test, estimate))
 	}
 	return floor
@@ -66,7 +80,7 @@ func (e *Evidence) Mean(test Test) Estimate {
 	case !seen.finite():
 		return swallowed(seen, unread)
 	case seen.N == 0:
-		return Estimate{interval.Null, unread}
+		return Estimate{Value: interval.Null, Bounds: unread}
 	}
 	pull := 1 / (1 + seen.N/e.mostUnread())
 	floor, ceiling := seen.Mean, seen.Mean
@@ -75,17 +89,20 @@ func (e *Evidence) Mean(test Test) Estimate {
 	}
 	count := e.Count()
 	estimate := seen.Mean + e.total(seen.Mean)/count
-	if floor < ceiling {
+	sampled := floor < ceiling
+	if sampled && seen.wellScaled() {
 		floor = max(floor, e.meanFloor(test, estimate, count))
 		e.negate()
 		ceiling = min(ceiling, -e.meanFloor(test, -estimate, count))
 		e.negate()
 	}
 	slack := summing * (seen.Max - seen.Min)
-	if slack > 0 || floor < ceiling {
+	if slack > 0 || sampled {
 		slack += merging * math.Abs(estimate)
 	}
-	return enclose(estimate, floor, ceiling, slack, true)
+	mean := enclose(estimate, floor, ceiling, slack, true)
+	mean.Sampled = sampled
+	return mean
 }
 
 func (e *Evidence) mostUnread() float64 {
@@ -101,7 +118,7 @@ func swallowed(seen Moments, unread interval.Interval) Estimate {
 	if math.IsNaN(seen.Mean) || unread.Finite() {
 		return Exactly(interval.Point(seen.Mean))
 	}
-	return Estimate{interval.Point(seen.Mean), interval.Of(math.Inf(-1), math.Inf(1))}
+	return Estimate{Value: interval.Point(seen.Mean), Bounds: interval.Of(math.Inf(-1), math.Inf(1))}
 }
 
 // Bounds allow for floating-point error in the moments: these shares of the
@@ -117,9 +134,9 @@ func enclose(estimate, floor, ceiling, slack float64, seen bool) Estimate {
 		bounds = interval.Of(math.Inf(-1), math.Inf(1))
 	}
 	if !seen {
-		return Estimate{interval.Null, bounds.OrNull(true)}
+		return Estimate{Value: interval.Null, Bounds: bounds.OrNull(true)}
 	}
-	return Estimate{interval.Point(min(max(estimate, bounds.Lo), bounds.Hi)), bounds}
+	return Estimate{Value: interval.Point(min(max(estimate, bounds.Lo), bounds.Hi)), Bounds: bounds}
 }
 
 // sumFloor is a lower bound on the total. Any one stake's wealth is below E, so

@@ -39,7 +39,9 @@ func FromSums(n, origin, sum, squares, least, greatest float64) Moments {
 	case least == greatest:
 		return Repeat(least, n)
 	}
-	return Moments{n, min(max(origin+sum/n, least), greatest), max(0, squares-sum*sum/n), least, greatest}
+	// Too large a spread only weakens the evidence, so it is rounded up.
+	spread := max(0, squares-sum*sum/n) + merging*squares
+	return Moments{n, min(max(origin+sum/n, least), greatest), min(spread, n*(greatest-least)*(greatest-least)/4), least, greatest}
 }
 
 // Sum is the total of the numbers.
@@ -70,3 +72,13 @@ func (m Moments) Scaled(factor float64) Moments {
 func (m Moments) negated() Moments { return Moments{m.N, -m.Mean, m.M2, -m.Max, -m.Min} }
 
 func (m Moments) finite() bool { return !math.IsNaN(m.Mean) && !math.IsInf(m.Mean, 0) }
+
+// largest is the greatest magnitude among the numbers.
+func (m Moments) largest() float64 { return max(-m.Min, m.Max) }
+
+// wellScaled reports whether the squares of the numbers neither underflow nor overflow.
+// If they do, M2 says nothing, and a sample gives no evidence.
+func (m Moments) wellScaled() bool {
+	size := m.largest()
+	return size == 0 || size > 1e-140 && size < 1e140
+}

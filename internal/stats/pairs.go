@@ -98,16 +98,20 @@ func (p *Pairs) Ratio(test Test, counts bool) Estimate {
 	if absent && x.unread().Empty() {
 		return Exactly(interval.Null)
 	}
-	weight := p.mix(0, 1).Total()
-	estimate := p.mix(1, 0).Total() / weight
-	if !(weight > 0) || estimate-estimate != 0 {
+	z := p.mix(0, 1)
+	weight, scaled := z.Total(), z.Seen().wellScaled()
+	x = p.mix(1, 0)
+	estimate, seen := x.Total()/weight, x.Seen()
+	if !(weight > 0) || estimate-estimate != 0 || !scaled || !seen.wellScaled() {
 		return Unknown
 	}
-	if p.mixed.unread().Empty() {
-		return Exactly(interval.Point(estimate))
+	if x.unread().Empty() {
+		return enclose(estimate, estimate, estimate, 2*summing*seen.N*seen.largest()/weight, true)
 	}
 	floor, ceiling := p.ratioEnd(test, estimate, weight, 1), p.ratioEnd(test, estimate, weight, -1)
-	return enclose(estimate, floor, ceiling, summing*math.Abs(estimate), !absent)
+	ratio := enclose(estimate, floor, ceiling, summing*math.Abs(estimate), !absent)
+	ratio.Sampled = true
+	return ratio
 }
 
 // ratioEnd is the lower end, or with a side of -1 the upper. The floor of the
@@ -140,7 +144,7 @@ func (p *Pairs) Variance(squares, values Test, center float64, sample bool) Esti
 	x := p.first()
 	seen, count, whole := x.Seen(), x.Count(), x.unread().Empty()
 	switch {
-	case !seen.finite():
+	case !seen.finite() || !seen.wellScaled():
 		return Unknown
 	case whole && (seen.N == 0 || seen.N == 1 && sample):
 		return Exactly(interval.Null)
@@ -151,8 +155,14 @@ func (p *Pairs) Variance(squares, values Test, center float64, sample bool) Esti
 	if sample {
 		correction.Hi = seen.N / (seen.N - 1)
 	}
+	// Any way of computing a variance loses more digits the further the values are from zero.
+	rounding := 0.0
+	if variance := seen.M2 / seen.N; variance > 0 {
+		rounding = 1e-9*variance + 8*merging*seen.largest()*math.Sqrt(variance)
+	}
 	if whole {
-		return Exactly(interval.Point(seen.M2 / seen.N * correction.Hi))
+		variance := seen.M2 / seen.N * correction.Hi
+		return enclose(variance, max(0, variance-rounding), variance+rounding, 0, true)
 	}
 
 	square := func(span interval.Interval) interval.Interval {
@@ -175,5 +185,7 @@ func (p *Pairs) Variance(squares, values Test, center float64, sample bool) Esti
 	if sample {
 		estimate *= count / (count - 1)
 	}
-	return enclose(estimate, max(0, bounds.Lo), bounds.Hi*correction.Hi, 0, true)
+	variance := enclose(estimate, max(0, bounds.Lo-rounding), bounds.Hi*correction.Hi+rounding, 0, true)
+	variance.Sampled = mean.Sampled || second.Sampled
+	return variance
 }

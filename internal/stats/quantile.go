@@ -28,7 +28,7 @@ func (e *Evidence) Quantile(test Test, share float64, bins []Bin, sources []Sour
 	case !seen.finite():
 		return Unknown
 	case seen.N == 0 || len(bins) == 0:
-		return Estimate{interval.Null, interval.Hull(unread, interval.Null)}
+		return Estimate{Value: interval.Null, Bounds: interval.Hull(unread, interval.Null)}
 	}
 	r := ranks{Evidence: e, test: test, bins: bins, sources: sources}
 	r.accumulate()
@@ -45,7 +45,9 @@ func (e *Evidence) Quantile(test Test, share float64, bins []Bin, sources []Sour
 	r.mirrored = true
 	ceiling := -r.floor(1-share, -max(seen.Max, unread.Hi))
 	e.negate()
-	return enclose(estimate, floor, ceiling, slack, true)
+	quantile := enclose(estimate, floor, ceiling, slack, true)
+	quantile.Sampled = unread.Lo < ceiling || unread.Hi > floor
+	return quantile
 }
 
 // ranks is the evidence about a quantile, seen from the lowest value or, mirrored, from the highest.

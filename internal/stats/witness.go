@@ -47,7 +47,7 @@ func (w Witness) Affine(scale, offset float64) Witness {
 
 // witness serves both sides from one copy, which it negates on demand.
 func (e *Evidence) witness(spread float64, exceeds func(e *Evidence, x float64) float64) Witness {
-	if total := e.Total(); total-total != 0 || spread-spread != 0 {
+	if total := e.Total(); total-total != 0 || spread-spread != 0 || !e.Seen().wellScaled() {
 		return Witness{}
 	}
 	own, facing := &Evidence{Known: e.Known, Classes: slices.Clone(e.Classes)}, 1.0

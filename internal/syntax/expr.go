@@ -218,8 +218,8 @@ func (e *Expr) Lowered() *Expr {
 	if e.Op != Between && e.Op != In {
 		return e
 	}
-	kind := func(e *Expr) [3]bool {
-		return [3]bool{e.Op == String, e.decimal(), e.Op == Cast && e.Name == string(duck.Double)}
+	kind := func(e *Expr) [4]bool {
+		return [4]bool{e.Op == String, e.decimal(), e.Op == Cast && e.Name == string(duck.Double), e.Zoned()}
 	}
 	if slices.ContainsFunc(e.Args[2:], func(arg *Expr) bool { return kind(arg) != kind(e.Args[1]) || !arg.Constant() || !e.Args[1].Constant() }) {
 		return e
@@ -231,6 +231,20 @@ func (e *Expr) Lowered() *Expr {
 		return New(Compare, "=", e.Args...)
 	}
 	return e
+}
+
+// Zoned reports whether a constant may be a time with a zone. It is false for the plain literals.
+func (e *Expr) Zoned() bool {
+	return e.Any(func(part *Expr) bool {
+		switch part.Op {
+		case Cast, TryCast:
+			return strings.Contains(part.Name, "TZ") || strings.Contains(part.Name, "ZONE")
+		case Call:
+			return zoning[part.Name]
+		default:
+			return false
+		}
+	})
 }
 
 // decimal reports whether e is plain numbers and arithmetic that keeps them exact.

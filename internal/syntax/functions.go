@@ -19,6 +19,9 @@ var (
 	sequential = set(`any_value arbitrary array_agg first group_concat json_group_array json_group_object last list listagg
 		mode string_agg variant_group_array variant_group_object`)
 
+	// zoning functions can make a time with a zone from arguments that have none.
+	zoning = set(`make_timestamptz strptime timezone to_timestamp try_strptime uuid_extract_timestamp`)
+
 	// packers make structs, with a field for each argument from the one given.
 	packers = map[string]int{"struct_pack": 0, "union_value": 0, "struct_insert": 1, "struct_update": 1}
 

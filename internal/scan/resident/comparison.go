@@ -108,7 +108,11 @@ func (k *compiler) number(constant *syntax.Expr, t duck.Type) float64 {
 		return math.NaN()
 	}
 	x = math.NaN()
-	if err == nil && rows[0][1] == true && rows[0][2] != string(duck.Float) {
+	// With a constant of these types DuckDB converts the subject, and values that differ may become equal.
+	converts := func(own any) bool {
+		return own == string(duck.Float) || own == string(duck.TimestampTZ) && t != duck.TimestampTZ && t != duck.Date
+	}
+	if err == nil && rows[0][1] == true && !converts(rows[0][2]) {
 		if value, present := rows[0][0].(float64); present && (t != duck.TimestampNS || value == math.Trunc(value)) {
 			x = value
 		}

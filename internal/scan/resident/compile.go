@@ -44,7 +44,8 @@ type leaf struct {
 	numbers  *input    // nil for a constant
 	constant float64
 	binned   bool
-	origins  []float64
+	// origins has a number near the values of each code, where sums from zero were blurred. It may be short.
+	origins []float64
 }
 
 type compiler struct {
@@ -82,7 +83,7 @@ func (c *cursor) compile(ctx context.Context) (*program, error) {
 	}
 	for i := range p.leaves {
 		measure := &c.Measures[p.leaves[i].measure]
-		p.leaves[i].binned, p.leaves[i].origins = measure.Binned, measure.Origins
+		p.leaves[i].binned = measure.Binned
 	}
 	p.accumulated = len(p.inputs)
 	p.filter = k.conjunction(c.Filter)

@@ -120,9 +120,30 @@ func (c *cursor) scan(ctx context.Context, look scan.Look) (*scan.Result, error)
 		return c.scanUnits(ctx, stretches, filter)
 	}
 	stretches, effort := c.useIndexes(stretches, filter)
+	workers := min(c.config.Threads, 1+int(min(effort, rows)/stretchRows))
+	tallies := c.tally(ctx, stretches, filter, workers)
+	blurred := false
+	for _, t := range tallies {
+		blurred = t.recentre(c.Measures) || blurred
+	}
+	// Two workers' values of a code may still lie far apart, but then that is most of their spread.
+	if blurred {
+		tallies = c.tally(ctx, stretches, filter, workers)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	result := &scan.Result{Groups: c.program.groups(tallies)}
+	for _, t := range tallies {
+		result.Rows += t.examined
+	}
+	return result, nil
+}
 
+// tally shares the stretches among some workers.
+func (c *cursor) tally(ctx context.Context, stretches []stretch, filter allOf, workers int) []*tally {
 	var next atomic.Int64
-	tallies := make([]*tally, min(c.config.Threads, 1+int(min(effort, rows)/stretchRows)))
+	tallies := make([]*tally, workers)
 	work := func(worker int) {
 		t := c.program.newTally()
 		for i := next.Add(1) - 1; int(i) < len(stretches) && turns.Wait(ctx) == nil; i = next.Add(1) - 1 {
@@ -140,14 +161,7 @@ func (c *cursor) scan(ctx context.Context, look scan.Look) (*scan.Result, error)
 	}
 	work(0)
 	helpers.Wait()
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	result := &scan.Result{Groups: c.program.groups(tallies)}
-	for _, t := range tallies {
-		result.Rows += t.examined
-	}
-	return result, nil
+	return tallies
 }
 
 // useIndexes marks the stretches in which few rows can pass the filter, and joins

@@ -39,8 +39,8 @@ func (p *program) newTally() *tally {
 		t.slots[i] = make([]slot, len(p.known))
 		for code := range p.known {
 			origin := 0.0
-			if class := int(p.known[code].class); class < len(leaf.origins) {
-				origin = leaf.origins[class]
+			if code < len(leaf.origins) {
+				origin = leaf.origins[code]
 			}
 			t.slots[i][code] = emptySlot(origin)
 		}
@@ -138,6 +138,21 @@ func (t *tally) addTo(summary *scan.Summary, code int) {
 			summary.Bins[m] = h[code].appendTo(summary.Bins[m])
 		}
 	}
+}
+
+// recentre moves the origin of each slot whose sums are blurred to among its values, and reports whether any was.
+func (t *tally) recentre(measures []scan.Measure) (moved bool) {
+	for i, slots := range t.slots {
+		leaf := &t.leaves[i]
+		for code := range slots {
+			if s := &slots[code]; s.n > 1 && measures[leaf.measure].Blurred(s.n, s.sum, s.squares, -s.minusLeast, s.greatest) {
+				moved = true
+				leaf.origins = append(leaf.origins, make([]float64, len(slots)-len(leaf.origins))...)
+				leaf.origins[code] = s.origin[0] + s.sum/s.n
+			}
+		}
+	}
+	return moved
 }
 
 // groups merges the workers' tallies.

@@ -183,7 +183,7 @@ func Run(t *testing.T, place *Place, open func(*duck.Engine) scan.Scanner) {
 	})
 	t.Run("large values keep their spread", func(t *testing.T) {
 		near := syntax.New(syntax.Call, "+", f.parsed["small"], syntax.New(syntax.Number, "1e15"))
-		measure := scan.Measure{Expr: near, Origins: slices.Repeat([]float64{1e15}, f.sampled.Classes())}
+		measure := scan.Measure{Expr: near}
 		result := must(scanner.Open(&scan.Request{Source: f.sampled, Measures: []scan.Measure{measure}}).Scan(t.Context(), scan.Everything))
 		class := slices.IndexFunc(result.Groups[0].Classes, func(s scan.Summary) bool { return s.Class == 0 })
 		if m := result.Groups[0].Classes[class].Measures[0]; math.Abs(m.M2/m.N-60.0/9) > 0.2 || math.Abs(m.Mean-1e15) > 0.25 {

@@ -20,7 +20,7 @@ const mostAhead = 2 << 20
 // An ahead is the cursor for a request that scan.Request.ReadsWholeTiers. With the pilot it summarises
 // the rest of that tier, and any others that the last such request came to, which spares round trips.
 type ahead struct {
-	cursor
+	*cursor
 	// parts are the pilot and then each tier. The first so many have been fetched.
 	parts   []part
 	fetched int
@@ -35,7 +35,7 @@ type part struct {
 	groups []scan.Group
 }
 
-func newAhead(c cursor, reaches *lru.Cache[string, catalog.Step]) *ahead {
+func newAhead(c *cursor, reaches *lru.Cache[string, catalog.Step]) *ahead {
 	pilot := c.Source.Family.Pilot
 	a := &ahead{cursor: c, reaches: reaches, shape: shapeOf(c.Request), parts: []part{{Span: scan.Span{From: catalog.NoRows, To: pilot}}}}
 	for from := pilot; from > c.Source.Family.Deepest; from = a.parts[len(a.parts)-1].To {
@@ -91,15 +91,15 @@ func (a *ahead) Scan(ctx context.Context, look scan.Look) (*scan.Result, error) 
 
 // fetch fills the parts as far as a step, in one query.
 func (a *ahead) fetch(ctx context.Context, to catalog.Step) error {
-	number := func(n int) *syntax.Expr { return syntax.New(syntax.Number, strconv.Itoa(n)) }
+	literal := func(n int) *syntax.Expr { return syntax.New(syntax.Number, strconv.Itoa(n)) }
 	var cases []*syntax.Expr
 	end := a.fetched
 	for ; end < len(a.parts) && a.parts[end].From > to; end++ {
-		cases = append(cases, syntax.New(syntax.Compare, ">=", syntax.Col(catalog.StepColumn), number(int(a.parts[end].To))), number(end))
+		cases = append(cases, syntax.New(syntax.Compare, ">=", syntax.Col(catalog.StepColumn), literal(int(a.parts[end].To))), literal(end))
 	}
 	byPart := *a.Request
 	byPart.Keys = append(slices.Clip(a.Keys), syntax.New(syntax.Case, "", append(cases, syntax.Null)...))
-	result, err := cursor{a.site, &byPart}.Scan(ctx, scan.Look{Span: scan.Span{From: a.parts[a.fetched].From, To: a.parts[end-1].To}})
+	result, err := (&cursor{site: a.site, Request: &byPart}).Scan(ctx, scan.Look{Span: scan.Span{From: a.parts[a.fetched].From, To: a.parts[end-1].To}})
 	if err != nil {
 		return err
 	}

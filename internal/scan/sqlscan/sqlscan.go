@@ -32,7 +32,7 @@ func New(engine *duck.Engine) Scanner {
 
 // Open implements scan.Scanner.
 func (s Scanner) Open(request *scan.Request) scan.Cursor {
-	c := cursor{site.Or(request.Source.Site, request.Source.Reader(s.engine)), request}
+	c := &cursor{site: site.Or(request.Source.Site, request.Source.Reader(s.engine)), Request: request}
 	if request.ReadsWholeTiers() && !request.Source.Stratified() {
 		return newAhead(c, s.reaches)
 	}
@@ -42,14 +42,20 @@ func (s Scanner) Open(request *scan.Request) scan.Cursor {
 type cursor struct {
 	site site.Site
 	*scan.Request
+	// centred says that sums are of the distances from each cell's least value, since plain ones were blurred.
+	centred bool
 }
 
-func (c cursor) Scan(ctx context.Context, look scan.Look) (*scan.Result, error) {
+func (c *cursor) Scan(ctx context.Context, look scan.Look) (*scan.Result, error) {
 	result := &scan.Result{Rows: c.Source.Rows(look.Span)}
 	if result.Rows == 0 || c.Source.Stratified() && !slices.ContainsFunc(look.Strata, func(s scan.Stratum) bool { return c.Source.Rows(s.Span) > 0 }) {
 		return &scan.Result{}, nil
 	}
 	rows, err := c.site.Rows(ctx, c.query(look))
+	if err == nil && !c.centred && slices.ContainsFunc(rows, c.blurred) {
+		c.centred = true
+		rows, err = c.site.Rows(ctx, c.query(look))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -92,12 +98,14 @@ func (c cursor) Scan(ctx context.Context, look scan.Look) (*scan.Result, error) 
 }
 
 // addBins scans again, with one more key that splits a measure's values at least as finely as its buckets do.
-func (c cursor) addBins(ctx context.Context, look scan.Look, m int, result *scan.Result, index map[string]int) error {
+func (c *cursor) addBins(ctx context.Context, look scan.Look, m int, result *scan.Result, index map[string]int) error {
 	x := syntax.New(syntax.Cast, string(duck.Double), c.Measures[m].Expr)
 	width := fmt.Sprintf("pow(2e0, floor(log2(abs(%s))) - %d)", x, stats.BucketBits+1)
 	bucket := syntax.New(syntax.Keyword, fmt.Sprintf("CASE WHEN abs(%s) < %g THEN 0e0 WHEN isfinite(%[1]s) THEN trunc(%[1]s / %[3]s) * %[3]s END", x, stats.Tiny, width))
 	look.Groups = nil
-	split, err := cursor{c.site, &scan.Request{Source: c.Source, Filter: c.Filter, Keys: append(slices.Clip(c.Keys), bucket), Measures: []scan.Measure{{Expr: x}}}}.Scan(ctx, look)
+	request := &scan.Request{Source: c.Source, Filter: c.Filter, Keys: append(slices.Clip(c.Keys), bucket)}
+	request.Measures = []scan.Measure{{Expr: x, Rough: true}}
+	split, err := (&cursor{site: c.site, Request: request}).Scan(ctx, look)
 	if err != nil {
 		return err
 	}
@@ -121,7 +129,7 @@ func (c cursor) addBins(ctx context.Context, look scan.Look, m int, result *scan
 var unitColumn = duck.Name(catalog.UnitColumn)
 
 // rows is SQL for the rows of a look, with the columns of any joins.
-func (c cursor) rows(look scan.Look) string {
+func (c *cursor) rows(look scan.Look) string {
 	relation := c.Source.Within(look.Span)
 	switch {
 	case c.Source.Stratified():
@@ -136,10 +144,10 @@ func (c cursor) rows(look scan.Look) string {
 // countsFailures reports whether the rows that fail the filter are counted too, as
 // a group without a class. The catalog does not count the rows of each stratum,
 // and this spares a query for that, but a join must filter first.
-func (c cursor) countsFailures() bool { return c.Source.Stratified() && c.Source.Joins == nil }
+func (c *cursor) countsFailures() bool { return c.Source.Stratified() && c.Source.Joins == nil }
 
 // query selects the keys, the class, the number of rows, and five sums a measure.
-func (c cursor) query(look scan.Look) string {
+func (c *cursor) query(look scan.Look) string {
 	const passing = `"ballpark:passing"`
 	class, rows := "0", c.rows(look)
 	if c.Source.Family != nil {
@@ -161,15 +169,13 @@ func (c cursor) query(look scan.Look) string {
 	groups := strings.Join(outer, ", ")
 	totals := slices.Clone(outer) // of a unit
 	outer = append(outer, "count(*)")
+	distances := ""
 	for i, measure := range c.Measures {
 		x := fmt.Sprint("x", i)
 		distance := x
-		if measure.Origins != nil {
-			distance = "(" + x + " - CASE class"
-			for class, origin := range measure.Origins {
-				distance += fmt.Sprintf(" WHEN %d THEN %s", class, duck.Number(origin))
-			}
-			distance += " END)"
+		if c.centred {
+			distance = fmt.Sprint("d", i)
+			distances += fmt.Sprintf(", CASE WHEN isfinite(%[1]s) THEN %[1]s - min(CASE WHEN isfinite(%[1]s) THEN %[1]s END) OVER (PARTITION BY %[2]s) ELSE %[1]s END AS %[3]s", x, groups, distance)
 		}
 		inner = append(inner, guarded("CAST("+measure.Expr.String()+" AS DOUBLE)")+" AS "+x)
 		totals = append(totals, unitTotal(measure, i)+" AS "+x)
@@ -183,6 +189,9 @@ func (c cursor) query(look scan.Look) string {
 	rows = fmt.Sprintf("(SELECT %s FROM (SELECT *, %s AS %s FROM %s))", strings.Join(inner, ", "), class, passing, rows)
 	if c.Source.PerUnit() {
 		rows = fmt.Sprintf("(SELECT %s FROM %s GROUP BY %s, unit)", strings.Join(totals, ", "), rows, groups)
+	}
+	if c.centred {
+		rows = "(SELECT *" + distances + " FROM " + rows + ")"
 	}
 	return fmt.Sprintf("SELECT %s FROM %s GROUP BY %s", strings.Join(outer, ", "), rows, groups)
 }
@@ -198,18 +207,35 @@ func unitTotal(measure scan.Measure, i int) string {
 	}
 }
 
-func (c cursor) summary(cells []any) scan.Summary {
-	number := func(i int) float64 {
-		x, _ := duck.ToFloat(cells[i])
-		return x
-	}
-	summary := scan.Summary{Class: catalog.Class(number(0)), Rows: number(1), Measures: make([]stats.Moments, len(c.Measures))}
-	for i, measure := range c.Measures {
-		at, origin := 2+5*i, 0.0
-		if measure.Origins != nil {
-			origin = measure.Origins[summary.Class]
+// sums reads a measure's five sums from the cells of a row that follow its keys.
+func sums(cells []any, measure int) (n, sum, squares, least, greatest float64) {
+	cells = cells[2+5*measure:]
+	return number(cells[0]), number(cells[1]), number(cells[2]), number(cells[3]), number(cells[4])
+}
+
+func number(cell any) float64 {
+	x, _ := duck.ToFloat(cell)
+	return x
+}
+
+func (c *cursor) blurred(row []any) bool {
+	for i := range c.Measures {
+		if c.Measures[i].Blurred(sums(row[len(c.Keys):], i)) {
+			return true
 		}
-		summary.Measures[i] = stats.FromSums(number(at), origin, number(at+1), number(at+2), number(at+3), number(at+4))
+	}
+	return false
+}
+
+func (c *cursor) summary(cells []any) scan.Summary {
+	summary := scan.Summary{Class: catalog.Class(number(cells[0])), Rows: number(cells[1]), Measures: make([]stats.Moments, len(c.Measures))}
+	for i := range c.Measures {
+		n, sum, squares, least, greatest := sums(cells, i)
+		origin := 0.0
+		if c.centred {
+			origin = least
+		}
+		summary.Measures[i] = stats.FromSums(n, origin, sum, squares, least, greatest)
 	}
 	return summary
 }

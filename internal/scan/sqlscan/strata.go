@@ -17,7 +17,7 @@ const fewStrata = 64
 var stepColumn, stratumColumn = duck.Name(catalog.StepColumn), duck.Name(catalog.StratumColumn)
 
 // ofStrata is SQL for the rows of each stratum's own span. Some span must have rows.
-func (c cursor) ofStrata(look scan.Look) string {
+func (c *cursor) ofStrata(look scan.Look) string {
 	var lists []string
 	segments := map[string][]catalog.Segment{}
 	for _, segment := range c.Source.Segments {
