@@ -9,13 +9,11 @@
 
 #include "ceiling_linux.h"
 
-_Noreturn void throw_bad_alloc(void) __asm__("_ZSt17__throw_bad_allocv");
-int uncaught_exceptions(void) __asm__("_ZSt19uncaught_exceptionsv");
-
 // The jemalloc that is built into DuckDB.
 void *duckdb_je_malloc(size_t size);
 void *duckdb_je_realloc(void *block, size_t size);
 void duckdb_je_free(void *block);
+int duckdb_je_mallctl(const char *name, void *old, size_t *old_size, void *new, size_t new_size);
 
 // C++ ends the process if an allocation fails in a destructor, or while a failure is reported. Such
 // allocations are small. So a small one may pass the ceiling by an eighth, and a thread that has
@@ -24,6 +22,7 @@ enum { SMALL = 32 << 10, GRACE = 1 << 20 };
 
 static _Atomic int64_t ceiling; // 0 while nothing is counted
 static _Atomic int64_t used;
+static _Atomic int64_t freed; // in large blocks, since the last purge
 static _Thread_local int64_t grace;
 
 void ceiling_set(int64_t bytes) { ceiling = bytes; }
@@ -38,6 +37,23 @@ static void count(int64_t bytes) {
 	}
 }
 
+static void count_freed(size_t size) {
+	count(-size);
+	if (size >= SMALL && ceiling > 0) {
+		freed += size;
+	}
+}
+
+// Each allocator keeps freed pages for its own reuse, a heap for each thread. purge gives
+// them back to the system when, with what is in use, they might pass the ceiling.
+static void purge(int64_t total) {
+	if (freed > ceiling / 16 && total + freed > ceiling) {
+		freed = 0;
+		duckdb_je_mallctl("arena.4096.purge", NULL, NULL, NULL, 0); // 4096 means all of them
+		malloc_trim(0);
+	}
+}
+
 // admit counts an allocation, unless it must fail.
 static bool admit(size_t size) {
 	int64_t most = ceiling;
@@ -49,6 +65,9 @@ static bool admit(size_t size) {
 		return false;
 	}
 	int64_t total = used += size;
+	if (size >= SMALL) {
+		purge(total);
+	}
 	if (total <= (size < SMALL ? most + most / 8 : most) || uncaught_exceptions() > 0) {
 		return true;
 	}
@@ -88,7 +107,7 @@ void *must_new(size_t size) {
 void delete(void *block) __asm__("_ZdlPv");
 void delete(void *block) {
 	if (ceiling > 0) {
-		used -= malloc_usable_size(block);
+		count_freed(malloc_usable_size(block));
 	}
 	free(block);
 }
@@ -120,12 +139,12 @@ void *reallocate(void *allocator, void *block, size_t old_size, size_t size) {
 		return NULL;
 	}
 	void *moved = duckdb_je_realloc(block, size);
-	count(moved == NULL ? -size : -old_size);
+	count_freed(moved == NULL ? size : old_size);
 	return moved;
 }
 
 void release(void *, void *, size_t) __asm__("_ZN6duckdb9Allocator11DefaultFreeEPNS_20PrivateAllocatorDataEPhm");
 void release(void *allocator, void *block, size_t size) {
-	count(-size);
+	count_freed(size);
 	duckdb_je_free(block);
 }

@@ -6,7 +6,7 @@
 //
 // So a program that imports this package has DuckDB's two allocators replaced, when it is linked,
 // by ones that count. Past the ceiling an allocation fails, and with it only the statement that
-// asked. So does one with JSON so deep that it would overflow the stack.
+// asked. So does one with a value so deep that it would overflow the stack.
 //
 // The replacement is for the whole program, so commands import this and libraries do not.
 // It is built on Linux; elsewhere Set does nothing.

@@ -5,8 +5,6 @@
 
 #include "ceiling_linux.h"
 
-_Noreturn void throw_length_error(const char *message) __asm__("_ZSt20__throw_length_errorPKc");
-
 enum { JSON_LEVELS = 5000 };
 
 static bool nests_too_deep(const char *text, size_t length) {
