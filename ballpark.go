@@ -36,9 +36,9 @@ type Options struct {
 	// Threads is the most cores that one query uses. The default is all of them.
 	Threads int
 	// MemoryBytes caps the memory of all queries and upkeep together. A third each goes to
-	// DuckDB's queries, to the sample columns kept in memory, and to building samples. What
-	// does not fit spills to disk, or fails with CodeLimit. By default queries may take 80%
-	// of the machine's memory, and the columns 2 GiB.
+	// DuckDB's queries, to building samples, and to the sample columns kept in memory with
+	// the results of a Gate's clients. What does not fit spills to disk, or fails with
+	// CodeLimit. By default queries may take 80% of the machine's memory, and the columns 2 GiB.
 	MemoryBytes int64
 	// ResultBytes caps an exact result that is held in memory, counting 32 bytes for
 	// each value besides its text. The default is 1 GiB, or MemoryBytes if that is

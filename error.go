@@ -26,7 +26,7 @@ const (
 	CodeDeadline     = "deadline"      // only an exact run could answer, and time ran out
 	CodeForbidden    = "forbidden"     // a Gate does not allow the statement
 	CodeLimit        = "limit"         // the statement, its result or its memory is too large
-	CodeBusy         = "busy"          // a Gate has as many queries running as it allows
+	CodeBusy         = "busy"          // a Gate has as many queries running, or as much memory in use, as it allows
 	CodeCancelled    = "cancelled"     // the context ended
 )
 

@@ -7,8 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/ballpark-sql/ballpark/internal/budget"
 	"github.com/ballpark-sql/ballpark/internal/duck"
 	"github.com/ballpark-sql/ballpark/internal/sandbox"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
@@ -22,10 +24,12 @@ type Policy struct {
 	// Defaults are the settings that each session starts with, and that RESET returns to.
 	Defaults Settings
 	// Queries is the most statements that run at once. One more is refused, not queued.
+	// A stream does not count while it waits for its caller.
 	Queries int
-	// ResultBytes caps an answer's rows, counting 32 bytes for each value besides its text.
+	// ResultBytes caps an answer's rows, counting 32 bytes for each value besides its text. By default
+	// a result that streams has no cap, and one that is held whole has DefaultResultBytes.
 	ResultBytes int64
-	// Timeout stops a statement that has run for so long.
+	// Timeout stops a statement that has run for so long, apart from any waits for its caller.
 	Timeout time.Duration
 }
 
@@ -46,6 +50,9 @@ type Gate struct {
 	checker *sandbox.Checker
 	running chan struct{}
 	turns   *turns.Scheduler
+	// held counts results and Holds, and streams the statements that have handed over a part.
+	held    *budget.Pool
+	streams atomic.Int64
 }
 
 // Gate makes a Gate to the store. Its sessions share the policy's limits.
@@ -53,12 +60,13 @@ func (db *DB) Gate(policy Policy) (*Gate, error) {
 	if policy.Queries < 0 || policy.ResultBytes < 0 || policy.Timeout < 0 {
 		return nil, errorf(CodeArgument, "a limit must not be negative")
 	}
-	policy.ResultBytes, policy.Timeout = cmp.Or(policy.ResultBytes, DefaultResultBytes), cmp.Or(policy.Timeout, DefaultTimeout)
+	policy.Queries, policy.Timeout = cmp.Or(policy.Queries, DefaultQueries), cmp.Or(policy.Timeout, DefaultTimeout)
 	checker, err := sandbox.New(context.Background(), db.engine)
 	if err != nil {
 		return nil, public(err, CodeQuery)
 	}
-	g := &Gate{policy: policy, checker: checker, turns: turns.New(db.threads), running: make(chan struct{}, cmp.Or(policy.Queries, DefaultQueries))}
+	g := &Gate{policy: policy, checker: checker, turns: turns.New(db.threads), running: make(chan struct{}, policy.Queries)}
+	g.held = budget.New(db.memory.forClients(g.heldResultBytes()))
 	g.start = Session{db: db, gate: g}
 	if err := g.start.Set(policy.Defaults); err != nil {
 		return nil, err
@@ -73,49 +81,30 @@ func (g *Gate) Session() *Session { return new(g.start) }
 // Do runs other work for a client as if it were a statement: it counts towards the
 // limits, and its error is made an *Error that is fit to show.
 func (g *Gate) Do(ctx context.Context, work func(context.Context) error) error {
-	select {
-	case g.running <- struct{}{}:
-		defer func() { <-g.running }()
-	default:
-		return errorf(CodeBusy, "the server is running %d queries, which is its limit; try again shortly", cap(g.running))
+	account := g.held.Open()
+	defer account.Close()
+	return g.admitted(ctx, account, func(ctx context.Context, _ *admission) error { return work(ctx) })
+}
+
+// heldResultBytes is the limit on a result that does not stream.
+func (g *Gate) heldResultBytes() int64 { return cmp.Or(g.policy.ResultBytes, DefaultResultBytes) }
+
+// shown makes any error an *Error that is fit for a client.
+func (g *Gate) shown(err error) error {
+	if refusal := g.overBudget(err); err == nil || refusal != nil {
+		return refusal
 	}
-	// The engine treats a deadline as a promise to the caller, at some cost, so this is a cancel.
-	ctx, cancel := context.WithCancel(duck.WithResultLimit(ctx, g.policy.ResultBytes))
-	defer cancel()
-	timer := time.AfterFunc(g.policy.Timeout, cancel)
-	err := work(ctx)
-	switch expired := !timer.Stop(); {
-	case err == nil:
-		return nil
-	case expired:
-		return errorf(CodeLimit, "the query was stopped at the server's limit of %v", g.policy.Timeout)
-	case errors.Is(err, duck.ErrTooLarge):
-		return errorf(CodeLimit, "the result is larger than the server's limit of %d bytes; aggregate it, or add a LIMIT", g.policy.ResultBytes)
+	if errors.Is(err, duck.ErrTooLarge) {
+		return errorf(CodeLimit, "the result is larger than the server's limit of %d bytes; aggregate it, or add a LIMIT", g.heldResultBytes())
 	}
 	failure, _ := errors.AsType[*Error](located(err, ""))
 	shown := *failure
 	shown.Message, shown.cause = g.withoutPaths(failure.Message), failure
+	if cause, ok := errors.AsType[*duck.Error](err); ok && cause.Kind == "Out of Memory" && g.streams.Load() > 0 {
+		shown.Code = CodeBusy
+		shown.Message += "; results that other clients are reading hold some of it, so try again shortly"
+	}
 	return &shown
-}
-
-// query is DB.execute for a session of the gate.
-func (g *Gate) query(ctx context.Context, text string, s *Session, options []QueryOption) (answer *Answer, err error) {
-	options = append(slices.Clip(options), func(o *queryOptions) {
-		if interim := o.interim; interim != nil {
-			o.interim = func(a *Answer) {
-				if g.screen(a) {
-					interim(a)
-				}
-			}
-		}
-	})
-	err = g.Do(ctx, func(ctx context.Context) (err error) {
-		if answer, err = s.db.execute(ctx, text, s, options); answer != nil && !g.screen(answer) {
-			answer, err = nil, duck.ErrTooLarge
-		}
-		return err
-	})
-	return answer, err
 }
 
 // run has a query share the cores with the gate's others. A nil Gate leaves that to the system.
@@ -172,9 +161,8 @@ func (db *DB) requireTables(tables []sandbox.Table) error {
 	return nil
 }
 
-// screen takes the paths out of what Ballpark says in an answer, and reports whether
-// its rows are within the limit.
-func (g *Gate) screen(a *Answer) bool {
+// hidePaths takes the paths out of what Ballpark says in an answer.
+func (g *Gate) hidePaths(a *Answer) {
 	for i := range a.Notes {
 		a.Notes[i].Text = g.withoutPaths(a.Notes[i].Text)
 	}
@@ -185,7 +173,6 @@ func (g *Gate) screen(a *Answer) bool {
 			}
 		}
 	}
-	return duck.Size(a.Rows) <= g.policy.ResultBytes
 }
 
 // withoutPaths hides the folders of the store and of the tables' files in a message.

@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"io"
 	"time"
+	"unicode/utf8"
+
+	"github.com/ballpark-sql/ballpark/internal/duck"
 )
 
 // MarshalJSON keeps every digit of a number, writes dates and times as ISO 8601
@@ -28,7 +31,8 @@ func (a *Answer) WriteJSON(w io.Writer) error {
 	} else if len(a.Rows) > 0 {
 		out.text(",")
 	}
-	if out.members(jsonRows(a.Columns, a.Rows)); a.More {
+	out.rows(a.Columns, a.Rows)
+	if a.More {
 		return out.err
 	}
 
@@ -37,11 +41,14 @@ func (a *Answer) WriteJSON(w io.Writer) error {
 		exact, _ := json.Marshal(make([]*Bound, len(a.Columns)))
 		out.text(string(exact))
 		another := "," + string(exact)
-		for range a.Offset + len(a.Rows) - 1 {
+		for i := 1; i < a.Offset+len(a.Rows) && out.err == nil; i++ {
 			out.text(another)
 		}
 	} else {
-		out.members(orEmpty(a.Bounds))
+		for i, batch := 0, 1+pieceBytes/(32*max(1, len(a.Columns))); i < len(a.Bounds); i += batch {
+			out.comma(i)
+			out.members(a.Bounds[i:min(i+batch, len(a.Bounds))])
+		}
 	}
 	out.text("],")
 
@@ -70,7 +77,59 @@ func (w *jsonWriter) text(text string) {
 	}
 }
 
-// members writes an array or an object without its brackets.
+// comma goes before each item of a list but the first.
+func (w *jsonWriter) comma(item int) {
+	if item > 0 {
+		w.text(",")
+	}
+}
+
+// pieceBytes is about how much is encoded at once, and so is held while a slow reader takes it.
+const pieceBytes = 64 << 10
+
+// rows writes rows without the brackets around them all.
+func (w *jsonWriter) rows(columns []Column, rows [][]any) {
+	for from, to := 0, 0; from < len(rows) && w.err == nil; from = to {
+		w.comma(from)
+		for size := int64(0); to < len(rows); to++ {
+			size += duck.Size(rows[to : to+1])
+			if size > pieceBytes {
+				break
+			}
+		}
+		if to > from {
+			w.members(jsonRows(columns, rows[from:to]))
+		} else {
+			w.longRow(columns, rows[from])
+			to++
+		}
+	}
+}
+
+func (w *jsonWriter) longRow(columns []Column, row []any) {
+	w.text("[")
+	for c, value := range row {
+		w.comma(c)
+		text, isText := value.(string)
+		if !isText {
+			w.members([]any{jsonValue(columns[c], value)})
+			continue
+		}
+		w.text(`"`)
+		for text != "" {
+			end := min(pieceBytes, len(text))
+			for end < len(text) && !utf8.RuneStart(text[end]) {
+				end++
+			}
+			w.members(text[:end])
+			text = text[end:]
+		}
+		w.text(`"`)
+	}
+	w.text("]")
+}
+
+// members writes an array or an object without its brackets, or a string without its quotes.
 func (w *jsonWriter) members(value any) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)

@@ -43,9 +43,11 @@ type QueryOption func(*queryOptions)
 type queryOptions struct {
 	interim func(*Answer)
 	part    func(*Answer) (wanted bool)
-	verify  bool
-	borders goal.Borders
-	params  []any
+	// partBytes is the size of a part, as ResultBytes counts.
+	partBytes int64
+	verify    bool
+	borders   goal.Borders
+	params    []any
 }
 
 // OnInterim has f called with the answer so far after each look but the last,
@@ -67,7 +69,9 @@ func (db *DB) Query(ctx context.Context, sql string, options ...QueryOption) (*A
 // Complete say what it lacks.
 func (s *Session) Query(ctx context.Context, sql string, options ...QueryOption) (*Answer, error) {
 	if s.gate != nil {
-		return s.gate.query(ctx, sql, s, options)
+		account := s.gate.held.Open()
+		defer account.Close()
+		return s.gate.query(ctx, account, s, sql, options, nil)
 	}
 	return s.db.execute(ctx, sql, s, options)
 }

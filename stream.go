@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/duck"
 )
@@ -21,19 +22,27 @@ var errEnough = errors.New("no more rows are wanted")
 //
 // An answer that must be seen whole comes as one part, under the limit of
 // Options.ResultBytes: that of a query with a time limit or with PRESERVE,
-// of a table on a cluster, and any through a Gate.
+// and of a table on a cluster.
+//
+// Through a Gate, each part counts towards the memory cap until the loop's body is done with it.
 func (s *Session) Stream(ctx context.Context, sql string, options ...QueryOption) iter.Seq2[*Answer, error] {
 	return func(yield func(*Answer, error) bool) {
-		wanted, all := true, options
-		if s.gate == nil {
-			all = append([]QueryOption{func(o *queryOptions) {
-				o.part = func(part *Answer) bool {
-					wanted = yield(part, nil)
-					return wanted
-				}
-			}}, options...)
+		wanted := true
+		take := func(part *Answer) bool {
+			wanted = yield(part, nil)
+			return wanted
 		}
-		if answer, err := s.Query(ctx, sql, all...); wanted {
+		var answer *Answer
+		var err error
+		if s.gate == nil {
+			inParts := func(o *queryOptions) { o.part, o.partBytes = take, partBytes }
+			answer, err = s.db.execute(ctx, sql, s, append(slices.Clip(options), inParts))
+		} else {
+			account := s.gate.held.Open()
+			defer account.Close()
+			answer, err = s.gate.query(ctx, account, s, sql, options, take)
+		}
+		if wanted {
 			yield(answer, err)
 		}
 	}
@@ -46,7 +55,7 @@ func (q *query) streams() bool {
 
 // streamed runs a query on DuckDB, and returns the rows that it has not handed over.
 func (q *query) streamed(ctx context.Context, sql string) (*duck.Result, error) {
-	return q.engine.Stream(ctx, sql, partBytes, func(result *duck.Result) error {
+	return q.engine.Stream(ctx, sql, q.partBytes, func(result *duck.Result) error {
 		part := exactAnswer(publicColumns(result.Columns), result.Rows)
 		part.Offset, part.More = q.handed, true
 		if q.handed += len(result.Rows); !q.part(part) {

@@ -2,7 +2,9 @@ package ballpark_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"iter"
 	"strings"
 	"testing"
 
@@ -62,9 +64,68 @@ func TestAnEndlessStreamCanBeStopped(t *testing.T) {
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
-	for part, err := range must(db.Gate(ballpark.Policy{ResultBytes: 8 << 20})).Session().Stream(t.Context(), sql) {
-		if part != nil || codeOf(0, err) != ballpark.CodeLimit {
-			t.Fatalf("through a gate: %v", err)
+	var sent int64
+	for part, failure := range must(db.Gate(ballpark.Policy{ResultBytes: 8 << 20})).Session().Stream(t.Context(), sql) {
+		if err = failure; part != nil {
+			sent += 32 * int64(len(part.Rows))
+		}
+	}
+	if codeOf(0, err) != ballpark.CodeLimit || sent > 8<<20 {
+		t.Errorf("through a gate: %v after %d bytes", err, sent)
+	}
+}
+
+func TestAWaitingStreamTakesMemoryAndNoPlace(t *testing.T) {
+	const sql = "FROM range(1000000000000)"
+	gate := must(newLab(t).open(ballpark.Options{MemoryBytes: 256 << 20}).Gate(ballpark.Policy{Queries: 1}))
+	var stops []func()
+	var refusal error
+	for refusal == nil && len(stops) < 100 {
+		next, stop := iter.Pull2(gate.Session().Stream(t.Context(), sql))
+		defer stop()
+		stops = append(stops, stop)
+		_, refusal, _ = next()
+	}
+	if held, largest := gate.Held(); codeOf(0, refusal) != ballpark.CodeBusy || len(stops) < 3 || held > largest {
+		t.Errorf("stream %d: %v, with %d of %d bytes held", len(stops), refusal, held, largest)
+	}
+	must(gate.Session().Query(t.Context(), "SELECT 1"))
+	for _, stop := range stops {
+		stop()
+	}
+	if held, _ := gate.Held(); held != 0 {
+		t.Errorf("%d bytes are still held", held)
+	}
+}
+
+// DuckDB holds a constant once for a whole chunk, which here stands for 4 GB.
+func TestPartsAreSmallWhateverTheChunks(t *testing.T) {
+	const wide = "SELECT repeat('x', 2000000) FROM range(2048)"
+	gate := must(newLab(t).open(ballpark.Options{MemoryBytes: 256 << 20}).Gate(ballpark.Policy{}))
+	for part, err := range gate.Session().Stream(t.Context(), wide) {
+		if err != nil || len(part.Rows) != 1 {
+			t.Errorf("the first part: %v", err)
+		}
+		break
+	}
+	for _, err := range gate.Session().Stream(t.Context(), "SELECT repeat('x', 30000000)") {
+		if codeOf(0, err) != ballpark.CodeLimit {
+			t.Errorf("a row larger than the memory for results: %v", err)
+		}
+	}
+}
+
+func TestJSONIsTheSameInPieces(t *testing.T) {
+	answer := newLab(t).query(`SELECT i, CASE WHEN i % 1000 < 2 THEN repeat('é"' || chr(1), 40000) ELSE 'x' END, [i]
+		FROM range(5000) r(i)`)
+	var read struct{ Rows, Bounds [][]any }
+	must(0, json.Unmarshal(must(json.Marshal(answer)), &read))
+	if len(read.Rows) != 5000 || len(read.Bounds) != 5000 {
+		t.Fatalf("%d rows and %d bounds", len(read.Rows), len(read.Bounds))
+	}
+	for i, row := range read.Rows {
+		if row[0] != float64(i) || row[1] != answer.Rows[i][1] || len(row) != 3 {
+			t.Fatalf("row %d is %.80v", i, row)
 		}
 	}
 }

@@ -35,7 +35,7 @@ const (
 )
 
 func newServing() *serving {
-	policy := ballpark.Policy{Queries: ballpark.DefaultQueries, ResultBytes: ballpark.DefaultResultBytes}
+	policy := ballpark.Policy{Queries: ballpark.DefaultQueries}
 	return &serving{Config: server.Config{Policy: policy, Refresh: 5 * time.Second}}
 }
 
@@ -79,7 +79,8 @@ They can query the store's tables, and do nothing else.`,
 	flags.StringVar(&s.key, "tls-key", "", "the PEM `file` with the certificate's key")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	flags.IntVar(&s.Policy.Queries, "max-queries", s.Policy.Queries, "refuse a query while this many are running")
-	flags.Func("max-result", "refuse a result larger than this `size` (default "+humanize.IBytes(ballpark.DefaultResultBytes)+")", size(&s.Policy.ResultBytes))
+	flags.Func("max-result", "refuse a result larger than this `size` (default none if it streams, or else "+
+		humanize.IBytes(ballpark.DefaultResultBytes)+")", size(&s.Policy.ResultBytes))
 	flags.DurationVar(&s.Policy.Timeout, "timeout", ballpark.DefaultTimeout, "stop a query that has run for this long")
 	flags.DurationVar(&s.Refresh, "refresh", s.Refresh, "look this often for files to sample, or 0 for never")
 	flags.TextVar(&s.level, "log-level", slog.LevelInfo, "log from this `level`: debug, which has every query, info, warn or error")

@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	capi "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/ballpark-sql/ballpark/internal/budget"
 )
 
 // ErrTooLarge is returned by Query for a result that passes its context's limit.
@@ -37,10 +41,17 @@ func ResultLimit(ctx context.Context) (bytes int64, limited bool) {
 	return bytes, limited
 }
 
-// valueBytes is about what a value takes in a row, besides its text.
-const valueBytes = 32
+const (
+	// valueBytes is about what a value takes in a row, besides its text.
+	valueBytes = 32
+	// rowBytes is what a row takes in an answer, besides its values.
+	rowBytes = 48
+)
 
-// Size is about the memory that rows take.
+// Footprint is about the memory that rows take.
+func Footprint(rows [][]any) int64 { return Size(rows) + rowBytes*int64(len(rows)) }
+
+// Size measures rows for the limit on a result.
 func Size(rows [][]any) (bytes int64) {
 	for _, row := range rows {
 		for _, value := range row {
@@ -64,13 +75,52 @@ func (c Chunk) size() (bytes int64) {
 	return bytes
 }
 
-// within is visit, until the chunks come to more than the limit. It measures a
-// chunk before anything is copied from it.
-func within(limit int64, visit func(Chunk) error) func(Chunk) error {
+// rowSize is the Size that one of a chunk's rows will have.
+func (c Chunk) rowSize(row int) (bytes int64) {
+	for i := range c.Columns {
+		bytes += valueBytes
+		if v := &c.Columns[i]; v.physical == capi.TypeVarchar && !v.Null(row) {
+			bytes += int64(Slice[text](v)[row].length)
+		}
+	}
+	return bytes
+}
+
+// A collector copies rows into Go. It first charges them to the budget of its context, if that has
+// one, since a chunk that DuckDB holds in a few bytes can stand for gigabytes.
+type collector struct {
+	rows [][]any
+	// size is the Size of the rows, and charged their Footprint.
+	size, charged int64
+}
+
+// add copies the rows of a chunk from one number up to another, which have the given Size.
+func (c *collector) add(ctx context.Context, chunk Chunk, from, to int, size int64) error {
+	footprint := size + rowBytes*int64(to-from)
+	if err := budget.Charge(ctx, footprint); err != nil {
+		return err
+	}
+	c.size, c.charged = c.size+size, c.charged+footprint
+	width := len(chunk.Columns)
+	cells := make([]any, (to-from)*width)
+	for r := from; r < to; r++ {
+		row := cells[:width:width]
+		cells = cells[width:]
+		for i := range row {
+			row[i] = chunk.Columns[i].Value(r)
+		}
+		c.rows = append(c.rows, row)
+	}
+	return nil
+}
+
+// within gives a visitor that adds each chunk, until they would come to more than the limit.
+func (c *collector) within(ctx context.Context, limit int64) func(Chunk) error {
 	return func(chunk Chunk) error {
-		if limit -= chunk.size(); limit < 0 {
+		size := chunk.size()
+		if size > limit-c.size {
 			return ErrTooLarge
 		}
-		return visit(chunk)
+		return c.add(ctx, chunk, 0, chunk.Rows, size)
 	}
 }

@@ -3,11 +3,14 @@ package duck
 import (
 	"context"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
 
 	capi "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/ballpark-sql/ballpark/internal/budget"
 )
 
 // A Column is a name and a type.
@@ -82,15 +85,18 @@ func (e *Engine) Describe(ctx context.Context, sql string) ([]Column, error) {
 }
 
 // Query runs one query of any result type. Values of types that are not native
-// arrive as DuckDB's own text for them, and nested ones as JSON.
+// arrive as DuckDB's own text for them, and nested ones as JSON. The rows stay charged to
+// the context's budget.
 func (e *Engine) Query(ctx context.Context, sql string) (*Result, error) {
 	return withConn(ctx, e, func(conn capi.Connection) (*Result, error) {
 		return query(ctx, conn, sql, func(stmt capi.PreparedStatement, result *Result) error {
+			var all collector
+			defer func() { result.Rows = all.rows }()
 			if limit, limited := ResultLimit(ctx); limited { // streaming has DuckDB stop at the limit too
-				return stream(ctx, stmt, within(limit, appendTo(&result.Rows)))
+				return stream(ctx, stmt, all.within(ctx, limit))
 			}
 			var raw capi.Result
-			return drain(ctx, capi.ExecutePrepared(stmt, &raw), &raw, appendTo(&result.Rows))
+			return drain(ctx, capi.ExecutePrepared(stmt, &raw), &raw, all.within(ctx, math.MaxInt64))
 		})
 	})
 }
@@ -247,25 +253,12 @@ func markJSON(result *Result) {
 	}
 }
 
+// allRows charges its rows only while it collects them, since Ballpark soon digests those of its own SQL.
 func allRows(ctx context.Context, conn capi.Connection, sql string) ([][]any, error) {
-	var rows [][]any
-	err := eachChunk(ctx, conn, sql, appendTo(&rows))
-	return rows, err
-}
-
-func appendTo(rows *[][]any) func(Chunk) error {
-	return func(chunk Chunk) error {
-		width := len(chunk.Columns)
-		cells := make([]any, chunk.Rows*width)
-		for r := range chunk.Rows {
-			row := cells[r*width : (r+1)*width : (r+1)*width]
-			for c := range row {
-				row[c] = chunk.Columns[c].Value(r)
-			}
-			*rows = append(*rows, row)
-		}
-		return nil
-	}
+	var all collector
+	err := eachChunk(ctx, conn, sql, all.within(ctx, math.MaxInt64))
+	budget.Refund(ctx, all.charged)
+	return all.rows, err
 }
 
 func eachChunk(ctx context.Context, conn capi.Connection, sql string, visit func(Chunk) error) error {

@@ -7,28 +7,54 @@ import (
 
 	capi "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/ballpark-sql/ballpark/internal/budget"
 	"github.com/ballpark-sql/ballpark/internal/turns"
 )
 
 // Stream is Query for a result of any size, and ignores the context's limit. It gives
 // the rows to take, on the caller's goroutine, whenever it has more than partBytes of
-// them, and returns those that are left.
+// them, and returns those that are left. Only the rows that it has are charged to the context's budget.
 func (e *Engine) Stream(ctx context.Context, sql string, partBytes int64, take func(*Result) error) (*Result, error) {
 	return awaitConn(ctx, e, func(conn capi.Connection) (*Result, error) {
 		return query(ctx, conn, sql, func(stmt capi.PreparedStatement, result *Result) error {
-			var held int64
+			var part collector
+			defer func() { result.Rows = part.rows }()
 			return stream(ctx, stmt, func(chunk Chunk) error {
-				if held += chunk.size(); held <= partBytes {
-					return appendTo(&result.Rows)(chunk)
+				for from := 0; from < chunk.Rows; {
+					to, size := chunk.fill(from, partBytes-part.size)
+					if err := part.add(ctx, chunk, from, to, size); err != nil || part.size <= partBytes {
+						return err
+					}
+					if err := handOver(ctx, &Result{result.Columns, part.rows}, take); err != nil {
+						return err
+					}
+					budget.Refund(ctx, part.charged)
+					part, from = collector{}, to
 				}
-				part := *result
-				result.Rows, held = nil, 0
-				_ = appendTo(&part.Rows)(chunk)
-				markJSON(&part)
-				return take(&part)
+				return nil
 			})
 		})
 	})
+}
+
+// fill finds where the rows from one number on have first overfilled some room, and gives their Size.
+func (c Chunk) fill(from int, room int64) (to int, size int64) {
+	if from == 0 {
+		if size := c.size(); size <= room {
+			return c.Rows, size
+		}
+	}
+	for to = from; to < c.Rows && size <= room; to++ {
+		size += c.rowSize(to)
+	}
+	return to, size
+}
+
+// handOver calls take, which may be slow, while other queries have the cores.
+func handOver(ctx context.Context, part *Result, take func(*Result) error) error {
+	markJSON(part)
+	defer turns.StepAside(ctx)()
+	return take(part)
 }
 
 // stream visits a statement's rows as they are made. A query that takes turns with

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/net/netutil"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ballpark-sql/ballpark"
@@ -38,6 +39,9 @@ type Config struct {
 	Log   *slog.Logger
 }
 
+// maxSockets is the most connections that a port has accepted. Each takes some buffers, even before it logs in.
+const maxSockets = 2048
+
 // A Server has its ports open.
 type Server struct {
 	// HTTP and Postgres are nil for a protocol that is off.
@@ -58,7 +62,10 @@ func Listen(db *ballpark.DB, config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	s.config.Web.Mount = workbench.Routes(s.service)
-	if s.postgres, err = postgres.New(s.service, postgres.Config{TLS: config.TLS, Defaults: config.Policy.Defaults}); err != nil {
+	s.postgres, err = postgres.New(s.service, postgres.Config{
+		TLS: config.TLS, Defaults: config.Policy.Defaults, IdleTime: cmp.Or(config.Policy.Timeout, ballpark.DefaultTimeout),
+	})
+	if err != nil {
 		return nil, err
 	}
 	if s.HTTP, err = s.listen(service.HTTP, config.HTTP); err != nil {
@@ -84,7 +91,7 @@ func (s *Server) listen(protocol service.Protocol, address string) (net.Listener
 	if tcp, _ := listener.Addr().(*net.TCPAddr); !tcp.IP.IsLoopback() && s.config.TLS == nil {
 		s.config.Log.Warn("other machines can connect, and without TLS the token and the answers travel in the clear", "protocol", protocol, "address", tcp)
 	}
-	return listener, nil
+	return netutil.LimitListener(listener, maxSockets), nil
 }
 
 // Serve answers clients until ctx ends, and then until their queries have, within the grace period.

@@ -20,6 +20,7 @@ import (
 
 	client "github.com/trinodb/trino-go-client/trino"
 
+	"github.com/ballpark-sql/ballpark/internal/budget"
 	"github.com/ballpark-sql/ballpark/internal/duck"
 )
 
@@ -162,7 +163,7 @@ func (c *Cluster) Query(ctx context.Context, sql string, columns []duck.Column) 
 		if room -= duck.Size([][]any{row}); limited && room < 0 {
 			return duck.ErrTooLarge
 		}
-		return nil
+		return budget.Charge(ctx, duck.Footprint([][]any{row}))
 	})
 	if err != nil {
 		return nil, err

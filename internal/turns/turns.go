@@ -101,6 +101,28 @@ func Wait(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// StepAside gives up the query's core while it waits for something else, such as its client.
+// Until back is called, the others plan as if it were not there.
+func StepAside(ctx context.Context) (back func()) {
+	q, joined := ctx.Value(key{}).(*query)
+	if !joined {
+		return func() {}
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	now := time.Now()
+	if !q.turn.IsZero() {
+		q.ran += now.Sub(q.turn)
+	}
+	q.turn, q.joined, q.running = time.Time{}, q.joined-1, without(q.running, q)
+	q.assign(now)
+	return func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.joined++
+	}
+}
+
 // Delay is how long the other queries may keep one from its core, just when it has to answer.
 // Each may be in work that it cannot pause.
 func Delay(ctx context.Context) time.Duration {

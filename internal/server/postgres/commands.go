@@ -106,7 +106,7 @@ func (c *conn) command(sql string) *command {
 
 func (c *conn) endTransaction() {
 	c.inTransaction = false
-	clear(c.portals)
+	c.closePortals()
 	for name, value := range c.outer {
 		_ = c.change(name, value) // it was valid before
 	}

@@ -48,13 +48,17 @@ type conn struct {
 
 	statements map[string]*statement
 	portals    map[string]*portal
+	// kept counts those two, and incoming a long message.
+	kept     *ballpark.Hold
+	incoming meter
 	// skipping is set from an error in the extended protocol to the next Sync.
 	skipping bool
 }
 
 func (c *conn) use(socket net.Conn) {
 	c.socket, c.input, c.output = socket, bufio.NewReader(socket), bufio.NewWriterSize(patient{socket}, 32<<10)
-	c.wire = pgproto3.NewBackend(c.input, c.output)
+	c.incoming.Reader = c.input
+	c.wire = pgproto3.NewBackend(&c.incoming, c.output)
 	c.wire.SetMaxBodyLen(loginBytes)
 }
 
@@ -62,7 +66,10 @@ func (s *Server) serve(socket net.Conn) {
 	c := &conn{
 		Server: s, session: s.Gate.Session(), database: "ballpark", values: maps.Clone(s.variables), outer: variables{},
 		statements: map[string]*statement{}, portals: map[string]*portal{},
+		kept: s.Gate.Hold(), incoming: meter{hold: s.Gate.Hold()},
 	}
+	defer c.kept.Release()
+	defer c.incoming.hold.Release()
 	c.use(socket)
 	defer func() {
 		if problem := recover(); problem != nil {
@@ -100,6 +107,7 @@ func (c *conn) converse() error {
 		return err
 	}
 	defer unregister()
+	defer c.closePortals()
 	c.types = pgtype.NewMap()
 	c.wire.SetMaxBodyLen(maxMessageBytes)
 	c.resumeReading()
@@ -112,6 +120,7 @@ func (c *conn) converse() error {
 		var message pgproto3.FrontendMessage
 		if message, err = c.wire.Receive(); err == nil {
 			err = c.handle(message)
+			c.incoming.reset()
 		}
 	}
 	return err
@@ -159,15 +168,8 @@ func (c *conn) script(text string) error {
 		if sql, rest, _ = syntax.Cut(rest); syntax.Blank(sql) {
 			continue
 		}
-		p := &portal{statement: &statement{sql: sql, before: before}}
-		err := c.open(p)
-		if empty = false; err == nil && p.fields != nil {
-			c.describeRows(p.fields, nil)
-		}
-		if err == nil {
-			err = c.execute(p, 0)
-		}
-		if err != nil {
+		empty = false
+		if err := c.runWhole(&statement{sql: sql, before: before}); err != nil {
 			return err
 		}
 	}
@@ -177,12 +179,26 @@ func (c *conn) script(text string) error {
 	return nil
 }
 
+// runWhole sends a statement's columns and all its rows.
+func (c *conn) runWhole(s *statement) error {
+	p := &portal{statement: s}
+	defer p.close()
+	if err := c.open(p); err != nil {
+		return err
+	}
+	if p.fields != nil {
+		c.describeRows(p.fields, nil)
+	}
+	return c.execute(p, 0)
+}
+
 func (c *conn) ready() error {
 	status := byte('T')
 	if !c.inTransaction {
 		status = 'I'
 		c.endTransaction()
 	}
+	_ = c.reckon() // nothing has grown unreckoned
 	c.wire.Send(&pgproto3.ReadyForQuery{TxStatus: status})
 	return c.flush()
 }

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/ballpark-sql/ballpark/internal/server/service"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
@@ -57,7 +59,7 @@ func (c *conn) extended(message pgproto3.FrontendMessage) error {
 		if m.ObjectType == 'S' {
 			delete(c.statements, m.Name)
 		} else {
-			delete(c.portals, m.Name)
+			c.closePortal(m.Name)
 		}
 		c.wire.Send(&pgproto3.CloseComplete{})
 		return nil
@@ -87,6 +89,10 @@ func (c *conn) parse(m *pgproto3.Parse) error {
 	s := &statement{sql: m.Query, params: make([]uint32, template.Parameters)}
 	copy(s.params, m.ParameterOIDs)
 	c.statements[m.Name] = s
+	if err := c.reckon(); err != nil {
+		delete(c.statements, m.Name)
+		return err
+	}
 	c.wire.Send(&pgproto3.ParseComplete{})
 	return nil
 }
@@ -102,7 +108,11 @@ func (c *conn) describeStatement(name string) error {
 	s, err := c.statement(name)
 	if err == nil && !s.described {
 		s.fields, err = c.infer(s)
+		err = cmp.Or(err, c.reckon())
 		s.described = err == nil
+		if err != nil {
+			s.fields = nil
+		}
 	}
 	if err != nil {
 		return err
@@ -161,7 +171,7 @@ func withoutAny(s *statement) (sql string, lists map[int]bool) {
 
 func (c *conn) bind(m *pgproto3.Bind) error {
 	s, err := c.statement(m.PreparedStatement)
-	delete(c.portals, "")
+	c.closePortal("")
 	switch {
 	case err != nil:
 		return err
@@ -177,12 +187,18 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 		}
 	}
 	p := &portal{statement: s, values: make([]any, len(s.params)), formats: slices.Clone(m.ResultFormatCodes)}
+	p.bytes = int64(len(m.DestinationPortal) + 2*len(p.formats))
 	for i, raw := range m.Parameters {
+		p.bytes += service.DecodedBytes * int64(4+len(raw))
 		if p.values[i], err = decode(c.types, s.params[i], formats(m.ParameterFormatCodes).of(i), raw); err != nil {
 			return fail(stateBadValue, "parameter %d: %v", i+1, err)
 		}
 	}
 	c.portals[m.DestinationPortal] = p
+	if err := c.reckon(); err != nil {
+		c.closePortal(m.DestinationPortal)
+		return err
+	}
 	c.wire.Send(&pgproto3.BindComplete{})
 	return nil
 }
@@ -192,4 +208,17 @@ func (c *conn) openPortal(name string) (*portal, error) {
 		return p, c.open(p)
 	}
 	return nil, fail(stateNoPortal, "there is no portal %q", name)
+}
+
+func (c *conn) closePortal(name string) {
+	if p := c.portals[name]; p != nil {
+		p.close()
+		delete(c.portals, name)
+	}
+}
+
+func (c *conn) closePortals() {
+	for name := range c.portals {
+		c.closePortal(name)
+	}
 }

@@ -1,8 +1,11 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -18,13 +21,27 @@ type portal struct {
 	statement *statement
 	values    []any
 	formats   formats
+	bytes     int64 // that its name and values take
 
 	// These are set when it is opened.
 	opened  bool
 	command *command
 	fields  []field
-	rows    [][]any // that are still to send
+	rows    [][]any // that are ready to send
 	notices []string
+	// cursor has a query's other rows, if more says that there are any.
+	cursor *cursor
+	more   bool
+	// failure answers every later Execute, so that no client takes some of the rows for all.
+	failure error
+}
+
+// close stops the portal's query, and frees its rows.
+func (p *portal) close() {
+	if p.cursor != nil {
+		p.cursor.close()
+	}
+	p.cursor, p.rows, p.more = nil, nil, false
 }
 
 // formats has the format of each value, or one for all, or none if all are text.
@@ -50,8 +67,8 @@ func (c *conn) query(s *statement, work func(context.Context, translation) error
 	return positioned(err, s)
 }
 
-// open finds a portal's columns. For a query the cheapest way is to run it, which
-// has no effect but its answer.
+// open finds a portal's columns. For a query the cheapest way is to run it as far as
+// its first rows, which has no other effect.
 func (c *conn) open(p *portal) error {
 	if p.opened {
 		return nil
@@ -60,8 +77,11 @@ func (c *conn) open(p *portal) error {
 		p.opened, p.fields = true, p.command.fields
 		return nil
 	}
-	return c.query(p.statement, func(ctx context.Context, t translation) error {
-		answer, err := c.Query(ctx, service.Postgres, t.session, t.sql, ballpark.Params(p.values...))
+	err := c.query(p.statement, func(ctx context.Context, t translation) error {
+		p.cursor = newCursor(c.alive, c.idleTime, func(ctx context.Context) iter.Seq2[*ballpark.Answer, error] {
+			return c.Stream(ctx, service.Postgres, t.session, t.sql, ballpark.Params(p.values...))
+		})
+		answer, err := p.fetch(ctx)
 		if err != nil {
 			return err
 		}
@@ -73,17 +93,31 @@ func (c *conn) open(p *portal) error {
 				p.fields[i].pgType = p.statement.fields[i].pgType
 			}
 		}
-		if !answer.Exact {
-			p.notices = []string{strings.TrimSuffix(render.Summary(answer)+"; "+render.Printable(answer.Promise), "; ")}
-		}
-		for _, note := range answer.Notes {
-			if answer.Stats.RowsTotal > 0 { // a query on no table needs no excuse for being exact
-				p.notices = append(p.notices, render.Printable(note.Text))
-			}
-		}
-		p.opened, p.rows = true, answer.Rows
 		return nil
 	})
+	p.opened = err == nil
+	if err != nil {
+		p.close()
+	}
+	return err
+}
+
+// fetch makes the next part of a query's answer ready to send.
+func (p *portal) fetch(ctx context.Context) (*ballpark.Answer, error) {
+	answer, err := p.cursor.next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.rows, p.more = answer.Rows, answer.More
+	if !answer.Exact {
+		p.notices = []string{strings.TrimSuffix(render.Summary(answer)+"; "+render.Printable(answer.Promise), "; ")}
+	}
+	for _, note := range answer.Notes {
+		if answer.Stats.RowsTotal > 0 { // a query on no table needs no excuse for being exact
+			p.notices = append(p.notices, render.Printable(note.Text))
+		}
+	}
+	return answer, nil
 }
 
 func (c *conn) describeRows(fields []field, formats formats) {
@@ -109,17 +143,54 @@ func (c *conn) execute(p *portal, limit int) (err error) {
 			return err
 		}
 	}
-	for _, text := range p.notices {
-		c.notice(text)
+	var sent int
+	send := func(ctx context.Context) (err error) {
+		sent, err = c.sendRows(ctx, p, cmp.Or(limit, math.MaxInt))
+		return err
 	}
-	rows := p.rows
-	if limit > 0 {
-		rows = rows[:min(limit, len(rows))]
+	if p.more {
+		p.failure = c.interruptible(send)
+	} else if p.failure == nil {
+		p.failure = send(c.alive)
 	}
-	if p.notices, p.rows = nil, p.rows[len(rows):]; len(p.rows) == 0 {
-		p.rows = nil
+	if p.failure == nil && (p.more || len(p.rows) > 0) {
+		c.wire.Send(&pgproto3.PortalSuspended{})
+		return nil
 	}
+	p.close()
+	switch {
+	case p.failure != nil:
+		return p.failure
+	case p.command == nil:
+		c.wire.Send(&pgproto3.CommandComplete{CommandTag: fmt.Appendf(nil, "SELECT %d", sent)})
+	case p.command.tag == "":
+		c.wire.Send(&pgproto3.EmptyQueryResponse{})
+	default:
+		c.wire.Send(&pgproto3.CommandComplete{CommandTag: []byte(p.command.tag)})
+	}
+	return nil
+}
 
+// sendRows sends up to so many rows, and fetches parts as it needs them.
+func (c *conn) sendRows(ctx context.Context, p *portal, most int) (sent int, err error) {
+	for {
+		for _, text := range p.notices {
+			c.notice(text)
+		}
+		rows := p.rows[:min(most-sent, len(p.rows))]
+		p.notices, p.rows = nil, p.rows[len(rows):]
+		sent += len(rows)
+		if err := c.sendEach(p, rows); err != nil || sent == most || !p.more {
+			return sent, err
+		}
+		p.rows = nil
+		if _, err := p.fetch(ctx); err != nil {
+			return sent, err
+		}
+	}
+}
+
+func (c *conn) sendEach(p *portal, rows [][]any) (err error) {
 	message := &pgproto3.DataRow{Values: make([][]byte, len(p.fields))}
 	for _, row := range rows {
 		for i, f := range p.fields {
@@ -131,16 +202,6 @@ func (c *conn) execute(p *portal, limit int) (err error) {
 		if err := c.wire.Flush(); err != nil {
 			return err
 		}
-	}
-	switch {
-	case p.rows != nil:
-		c.wire.Send(&pgproto3.PortalSuspended{})
-	case p.command == nil:
-		c.wire.Send(&pgproto3.CommandComplete{CommandTag: fmt.Appendf(nil, "SELECT %d", len(rows))})
-	case p.command.tag == "":
-		c.wire.Send(&pgproto3.EmptyQueryResponse{})
-	default:
-		c.wire.Send(&pgproto3.CommandComplete{CommandTag: []byte(p.command.tag)})
 	}
 	return nil
 }

@@ -29,6 +29,8 @@ type Config struct {
 	TLS *tls.Config
 	// Defaults are the gate's, for SHOW and RESET.
 	Defaults ballpark.Settings
+	// IdleTime is how long a portal whose query has more rows to make waits for its client.
+	IdleTime time.Duration
 }
 
 // maxConnections is the most clients that are logged in at once.
@@ -39,6 +41,7 @@ type Server struct {
 	*service.Service
 	tls       *tls.Config
 	variables variables
+	idleTime  time.Duration
 
 	// draining ends when the server takes no more statements, and alive when it stops those that run.
 	draining, alive context.Context
@@ -57,6 +60,7 @@ func New(s *service.Service, config Config) (*Server, error) {
 		return nil, err
 	}
 	server := &Server{Service: s, tls: config.TLS, variables: initialVariables(config.Defaults, fmt.Sprint(zone.Rows[0][0])), conns: map[uint32]*conn{}}
+	server.idleTime = config.IdleTime
 	server.alive, server.kill = context.WithCancel(context.Background())
 	server.draining, server.drain = context.WithCancel(server.alive)
 	return server, nil

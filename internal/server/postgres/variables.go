@@ -70,6 +70,10 @@ func (c *conn) set(name, value string) (changeable bool, err error) {
 	} else if _, isFree := free[name]; !isFree {
 		return false, unknownVariable(name)
 	}
+	if len(value) > maxValueBytes {
+		return true, fail(stateLimit, "the value of %s is longer than the limit of %d bytes", name, maxValueBytes)
+	}
+	value = strings.Clone(value) // or it would keep its whole statement in memory
 	switch name {
 	case "error":
 		err = c.session.Set(ballpark.Settings{Error: cmp.Or(value, "off")})

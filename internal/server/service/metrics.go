@@ -26,13 +26,17 @@ type Metrics struct {
 	rowsRead        prometheus.Counter
 }
 
-func newMetrics() *Metrics {
+func newMetrics(gate *ballpark.Gate) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(prometheus.WrapRegistererWithPrefix("ballpark_", registry))
 	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "held_bytes", Help: "Memory held for requests and results."}, func() float64 {
+		bytes, _ := gate.Held()
+		return float64(bytes)
+	})
 	return &Metrics{
 		Handler:     promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		Connections: add.NewGauge(prometheus.GaugeOpts{Name: "postgres_connections", Help: "Open Postgres connections."}),

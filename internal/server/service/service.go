@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
+	"iter"
 	"log/slog"
 	"time"
 
@@ -21,6 +22,9 @@ const (
 	HTTP     Protocol = "http"
 	Postgres Protocol = "postgres"
 )
+
+// DecodedBytes is about the memory that each byte of a request takes, with the values made from it.
+const DecodedBytes = 8
 
 // A Service is safe for concurrent use.
 type Service struct {
@@ -42,7 +46,7 @@ func New(db *ballpark.DB, policy ballpark.Policy, token string, log *slog.Logger
 	if err != nil {
 		return nil, err
 	}
-	return &Service{DB: db, Gate: gate, Log: log, Metrics: newMetrics(), token: sha256.Sum256([]byte(token))}, nil
+	return &Service{DB: db, Gate: gate, Log: log, Metrics: newMetrics(gate), token: sha256.Sum256([]byte(token))}, nil
 }
 
 // Admits reports whether a client's token is the right one, in constant time.
@@ -74,7 +78,40 @@ func (s *Service) Query(ctx context.Context, protocol Protocol, session *ballpar
 	s.Metrics.running.Inc()
 	defer s.Metrics.running.Dec()
 	answer, err := session.Query(ctx, sql, options...)
+	s.record(ctx, protocol, sql, start, answer, err)
+	return answer, err
+}
 
+// errAbandoned is the outcome of a statement whose client wanted no more of its rows.
+var errAbandoned = &ballpark.Error{Code: ballpark.CodeCancelled, Message: "the client did not read all the rows"}
+
+// Stream is session.Stream, logged and measured.
+func (s *Service) Stream(
+	ctx context.Context, protocol Protocol, session *ballpark.Session, sql string, options ...ballpark.QueryOption,
+) iter.Seq2[*ballpark.Answer, error] {
+	return func(yield func(*ballpark.Answer, error) bool) {
+		start, running := time.Now(), true
+		s.Metrics.running.Inc()
+		end := func(answer *ballpark.Answer, err error) {
+			if running {
+				running = false
+				s.Metrics.running.Dec()
+				s.record(ctx, protocol, sql, start, answer, err)
+			}
+		}
+		defer end(nil, errAbandoned)
+		for part, err := range session.Stream(ctx, sql, options...) {
+			if err != nil || !part.More {
+				end(part, err)
+			}
+			if !yield(part, err) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Service) record(ctx context.Context, protocol Protocol, sql string, start time.Time, answer *ballpark.Answer, err error) {
 	elapsed, outcome, level := time.Since(start), "estimated", slog.LevelDebug
 	if failure, failed := errors.AsType[*ballpark.Error](err); failed {
 		outcome = failure.Code
@@ -95,5 +132,4 @@ func (s *Service) Query(ctx context.Context, protocol Protocol, session *ballpar
 		}
 		s.Log.Log(ctx, level, "query", attrs...)
 	}
-	return answer, err
 }

@@ -46,6 +46,10 @@ func (a api) authorized(next http.Handler) http.Handler {
 			Fail(w, errorf(codeUnauthorized, "the token is missing or wrong; send the one that the server printed, as Authorization: Bearer TOKEN"))
 			return
 		}
+		hold := a.Gate.Hold()
+		defer hold.Release()
+		r = r.WithContext(r.Context()) // a copy, since the server still looks at the body of its own
+		r.Body = &meteredBody{ReadCloser: r.Body, hold: hold}
 		next.ServeHTTP(w, r)
 	})
 }

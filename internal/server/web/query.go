@@ -3,6 +3,7 @@ package web
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"strings"
 
@@ -24,6 +25,22 @@ type request struct {
 // maxBodyBytes leaves room for the longest statement with JSON's escapes.
 const maxBodyBytes = 4 << 20
 
+// A meteredBody counts a request's body towards the server's memory as it arrives.
+type meteredBody struct {
+	io.ReadCloser
+	hold *ballpark.Hold
+	read int64
+}
+
+func (b *meteredBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.read += int64(n)
+	if refusal := b.hold.Set(service.DecodedBytes * b.read); refusal != nil {
+		return 0, refusal
+	}
+	return n, err
+}
+
 // Decode reads a request's JSON body, and refuses one that is too large or has unknown fields.
 func Decode(w http.ResponseWriter, r *http.Request, into any) error {
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes))
@@ -36,6 +53,8 @@ func Decode(w http.ResponseWriter, r *http.Request, into any) error {
 	}
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		return errorf(ballpark.CodeLimit, "the request is larger than the limit of %d bytes", maxBodyBytes)
+	} else if _, refused := errors.AsType[*ballpark.Error](err); refused {
+		return err
 	} else if err != nil {
 		return errorf(ballpark.CodeArgument, "the request's body is not the JSON expected: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
@@ -57,21 +76,15 @@ func (a api) query(w http.ResponseWriter, r *http.Request) {
 	if req.Verify {
 		options = append(options, ballpark.Verify())
 	}
-	var events *stream
-	if strings.Contains(r.Header.Get("Accept"), eventStream) {
-		events = &stream{w: w}
-		options = append(options, ballpark.OnInterim(func(answer *ballpark.Answer) { events.send(answer) }))
+	out := &stream{w: w, events: strings.Contains(r.Header.Get("Accept"), eventStream)}
+	if out.events {
+		options = append(options, ballpark.OnInterim(func(answer *ballpark.Answer) { _ = out.answer(answer) }))
 	}
-
-	answer, err := a.Query(r.Context(), service.HTTP, session, req.SQL, options...)
-	switch {
-	case err != nil && events != nil && events.begun:
-		events.send(failureOf(err))
-	case err != nil:
-		Fail(w, err)
-	case events != nil:
-		events.send(answer)
-	default:
-		Respond(w, answer)
+	for part, err := range a.Stream(r.Context(), service.HTTP, session, req.SQL, options...) {
+		if err != nil {
+			out.fail(err)
+		} else if out.answer(part) != nil {
+			return // the client has gone
+		}
 	}
 }

@@ -4,29 +4,70 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/render"
 )
 
 const eventStream = "text/event-stream"
 
-// A stream sends server-sent events. Until the first, a failure can still have its own status.
+// A stream is a response that is sent as it is made: one answer, or server-sent events.
+// Until it has begun, a failure can still have its own status.
 type stream struct {
-	w     http.ResponseWriter
-	begun bool
+	w      http.ResponseWriter
+	events bool
+	begun  bool
+	// open says that the rows of an answer are under way.
+	open bool
 }
 
-// send writes one event. If that fails, the request's context ends and stops the query.
-func (s *stream) send(event any) {
-	if beginWrite(s.w); !s.begun {
+// write sends a line, or with more set a piece of one.
+func (s *stream) write(more bool, body func(io.Writer) error) error {
+	if !s.begun {
 		s.begun = true
-		s.w.Header().Set("Content-Type", eventStream)
+		s.w.Header().Set("Content-Type", "application/json")
+		if s.events {
+			s.w.Header().Set("Content-Type", eventStream)
+		}
 		s.w.Header().Set("X-Accel-Buffering", "no") // for a proxy
 	}
-	_, _ = io.WriteString(s.w, "data: ")
-	_ = render.JSONLine(s.w, event)
-	_, _ = io.WriteString(s.w, "\n")
-	_ = http.NewResponseController(s.w).Flush()
+	out := Patient(s.w)
+	if s.events && !s.open {
+		_, _ = io.WriteString(out, "data: ") // a failure shows again in the next write
+	}
+	s.open = more
+	if err := body(out); err != nil || more || !s.events {
+		return err
+	}
+	_, _ = io.WriteString(out, "\n")
+	return http.NewResponseController(s.w).Flush()
 }
 
-// Events gives a function that sends each value as a server-sent event.
-func Events(w http.ResponseWriter) (send func(event any)) { return (&stream{w: w}).send }
+// answer sends an answer, or the next part of one.
+func (s *stream) answer(part *ballpark.Answer) error {
+	return s.write(part.More, func(w io.Writer) error { return render.JSON(w, part) })
+}
+
+// fail ends the response with an error.
+func (s *stream) fail(err error) {
+	if !s.begun {
+		Fail(s.w, err)
+		return
+	}
+	inRows := s.open
+	_ = s.write(false, func(w io.Writer) error { return render.JSONFailure(w, failureOf(err).Error, inRows) })
+	if !s.events {
+		// The status has said that all is well. Cutting the response short keeps a client
+		// that looks no further from taking some of the rows for all of them.
+		_ = http.NewResponseController(s.w).Flush()
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// Events gives a function that sends each value as a server-sent event. If that
+// fails, the request's context ends.
+func Events(w http.ResponseWriter) (send func(event any)) {
+	s := &stream{w: w, events: true}
+	return func(event any) {
+		_ = s.write(false, func(w io.Writer) error { return render.JSONLine(w, event) })
+	}
+}

@@ -88,17 +88,21 @@ func Fail(w http.ResponseWriter, err error) {
 	respond(w, status, body)
 }
 
-// beginWrite gives a client a minute to read what comes next.
-func beginWrite(w http.ResponseWriter) {
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Minute))
+// Patient gives the client a minute to take each write, and then drops it.
+func Patient(w http.ResponseWriter) io.Writer { return patient{w} }
+
+type patient struct{ w http.ResponseWriter }
+
+func (p patient) Write(data []byte) (int, error) {
+	_ = http.NewResponseController(p.w).SetWriteDeadline(time.Now().Add(time.Minute))
+	return p.w.Write(data)
 }
 
 // Respond answers with a value as JSON.
 func Respond(w http.ResponseWriter, body any) { respond(w, http.StatusOK, body) }
 
 func respond(w http.ResponseWriter, status int, body any) {
-	beginWrite(w)
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = render.JSONLine(w, body) // it fails when the client has gone
+	_ = render.JSONLine(Patient(w), body) // it fails when the client has gone
 }

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"strconv"
 
+	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/chart"
 	"github.com/ballpark-sql/ballpark/internal/render"
 	"github.com/ballpark-sql/ballpark/internal/server/web"
@@ -20,18 +22,34 @@ const mostColumns = 5
 // export sends a run's answer as a file. That is work like a query's, under the same limits.
 func (b *workbench) export(w http.ResponseWriter, r *http.Request) {
 	var file bytes.Buffer
-	if err := b.Gate.Do(r.Context(), func(ctx context.Context) error { return b.write(ctx, &file, r) }); err != nil {
+	hold := b.Gate.Hold()
+	defer hold.Release()
+	err := b.Gate.Do(r.Context(), func(ctx context.Context) error { return b.write(ctx, heldFile{&file, hold}, r) })
+	if err != nil {
 		web.Fail(w, err)
 		return
 	}
 	w.Header().Set("Content-Type", mediaTypes[r.PathValue("format")])
 	w.Header().Set("Content-Disposition", "attachment")
-	_, _ = file.WriteTo(w) // it fails when the client has gone
+	_, _ = file.WriteTo(web.Patient(w)) // it fails when the client has gone
+}
+
+// A heldFile counts towards the server's memory as it grows.
+type heldFile struct {
+	text *bytes.Buffer
+	hold *ballpark.Hold
+}
+
+func (f heldFile) Write(data []byte) (int, error) {
+	if err := f.hold.Set(int64(max(f.text.Cap(), f.text.Len()+len(data)))); err != nil {
+		return 0, err
+	}
+	return f.text.Write(data)
 }
 
 // write takes a chart's kind and size from the request. With a width, the chart
 // is for the page, which words the guarantee itself.
-func (b *workbench) write(ctx context.Context, file *bytes.Buffer, r *http.Request) error {
+func (b *workbench) write(ctx context.Context, file io.Writer, r *http.Request) error {
 	answer, format := b.runs.answer(r.PathValue("id")), r.PathValue("format")
 	switch {
 	case mediaTypes[format] == "":

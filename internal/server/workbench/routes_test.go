@@ -3,6 +3,7 @@ package workbench
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -122,12 +123,17 @@ func TestRoutes(t *testing.T) {
 
 func TestOldAnswersAreForgotten(t *testing.T) {
 	sized := func(n int) *ballpark.Answer { return &ballpark.Answer{Rows: [][]any{{strings.Repeat("x", n)}}} }
-	r := newRuns(1000)
+	r := newRuns(1000, func(bytes int64) error {
+		if bytes > 10_000 {
+			return errors.New("no room")
+		}
+		return nil
+	})
 	for _, step := range []struct {
 		id   string
 		size int
 		want string
-	}{{"a", 400, "a"}, {"b", 400, "ab"}, {"b", 500, "ab"}, {"c", 400, "bc"}, {"d", 5000, "d"}, {"a", 1, "a"}} {
+	}{{"a", 400, "a"}, {"b", 400, "ab"}, {"b", 500, "ab"}, {"c", 400, "bc"}, {"d", 5000, "d"}, {"c", 10_000, ""}, {"a", 1, "a"}} {
 		r.keep(step.id, sized(step.size))
 		kept := strings.Map(func(id rune) rune {
 			if r.answer(string(id)) == nil {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/duck"
 	"github.com/ballpark-sql/ballpark/internal/server/service"
 	"github.com/ballpark-sql/ballpark/internal/server/web"
 )
@@ -32,19 +33,27 @@ func (b *workbench) run(w http.ResponseWriter, r *http.Request) {
 	defer finish()
 	send(event{ID: id})
 
-	show := func(answer *ballpark.Answer) {
+	show := func(answer *ballpark.Answer) error {
+		hold := b.Gate.Hold()
+		defer hold.Release()
+		// While it is sent, a view is held as rows, as their text, and as JSON.
+		if err := hold.Set(3 * duck.Footprint(head(answer))); err != nil {
+			return err
+		}
 		b.runs.keep(id, answer)
 		send(event{View: newView(answer)})
+		return nil
 	}
-	option := ballpark.OnInterim(show)
-	if request.Verify { // the page shows the estimate already
+	option := ballpark.OnInterim(func(answer *ballpark.Answer) { _ = show(answer) }) // the next may fit
+	if request.Verify {                                                              // the page shows the estimate already
 		option = ballpark.Verify()
 	}
 	answer, err := b.Query(ctx, service.HTTP, b.Gate.Session(), request.SQL, option)
-	if failure, failed := errors.AsType[*ballpark.Error](err); failed && (answer == nil || request.Verify) {
+	if answer != nil && (err == nil || !request.Verify) {
+		err = show(answer)
+	}
+	if failure, failed := errors.AsType[*ballpark.Error](err); failed {
 		send(event{Error: failure})
-	} else {
-		show(answer)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/duck"
 )
 
-// The oldest answers are forgotten past either of these, but never the newest.
+// The oldest answers are forgotten past either of these, and the newest only if the server has no memory for it.
 const (
 	keptRuns  = 64
 	keptBytes = 128 << 20
@@ -19,6 +19,8 @@ const (
 type runs struct {
 	stops  sync.Map // of context.CancelFunc, by id
 	budget int
+	// reserve asks the server for so many bytes in all.
+	reserve func(bytes int64) error
 
 	mu   sync.Mutex
 	kept []kept // oldest first
@@ -30,7 +32,9 @@ type kept struct {
 	bytes  int
 }
 
-func newRuns(budget int) *runs { return &runs{budget: budget} }
+func newRuns(budget int, reserve func(int64) error) *runs {
+	return &runs{budget: budget, reserve: reserve}
+}
 
 // start gives a context that stop can end, until the caller calls finish.
 func (r *runs) start(ctx context.Context, id string) (_ context.Context, finish func()) {
@@ -51,11 +55,14 @@ func (r *runs) keep(id string, answer *ballpark.Answer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.kept = append(slices.DeleteFunc(r.kept, func(k kept) bool { return k.id == id }), newest)
-	first := len(r.kept) - 1
-	for total := newest.bytes; first > 0 && len(r.kept)-first < keptRuns && total+r.kept[first-1].bytes <= r.budget; first-- {
-		total += r.kept[first-1].bytes
+	total := 0
+	for _, k := range r.kept {
+		total += k.bytes
 	}
-	r.kept = slices.Delete(r.kept, 0, first)
+	for len(r.kept) > keptRuns || len(r.kept) > 1 && total > r.budget || r.reserve(int64(total)) != nil {
+		total -= r.kept[0].bytes
+		r.kept = slices.Delete(r.kept, 0, 1)
+	}
 }
 
 // answer is nil for a run that has none, or is forgotten.

@@ -120,7 +120,7 @@ func (v *view) addTable(answer *ballpark.Answer) {
 	for _, c := range answer.Columns {
 		v.Columns = append(v.Columns, column{Column: c, Numeric: c.Numeric()})
 	}
-	shown := render.Head(answer, min(shownRows, 1+shownCells/max(1, len(answer.Columns)))).Rows
+	shown := head(answer)
 	if len(shown) < len(answer.Rows) {
 		v.Notes = append(v.Notes, note{Text: fmt.Sprintf("the table shows the first %s; the CSV has them all", render.Plural(len(shown), "row"))})
 	}
@@ -151,4 +151,9 @@ func (v *view) addPlan(answer *ballpark.Answer) {
 	for _, p := range answer.Profile {
 		v.Profile = append(v.Profile, prediction{p.Error, p.Sample, render.Count(p.Rows), render.Duration(p.Time), p.Time.Seconds() / slowest})
 	}
+}
+
+// head gives the rows that a view shows.
+func head(answer *ballpark.Answer) [][]any {
+	return render.Head(answer, min(shownRows, 1+shownCells/max(1, len(answer.Columns)))).Rows
 }

@@ -35,7 +35,8 @@ type workbench struct {
 // Routes gives a function that adds the page to the open routes, and all that
 // touches the store to the private ones, which must demand the token.
 func Routes(s *service.Service) func(open, private *http.ServeMux) {
-	b := &workbench{s, newRuns(keptBytes), semaphore.NewWeighted(drawers)}
+	_, largest := s.Gate.Held()
+	b := &workbench{s, newRuns(int(min(keptBytes, largest/4)), s.Gate.Hold().Set), semaphore.NewWeighted(drawers)}
 	page, _ := fs.Sub(embedded, "page") // the name is valid
 	files := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
