@@ -16,7 +16,7 @@ package ballpark
 import (
 	"cmp"
 	"crypto/sha256"
-	"os"
+	"errors"
 	"path/filepath"
 	"runtime"
 
@@ -28,6 +28,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/scan"
 	"github.com/ballpark-sql/ballpark/internal/scan/resident"
 	"github.com/ballpark-sql/ballpark/internal/scan/sqlscan"
+	"github.com/ballpark-sql/ballpark/internal/scratch"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
@@ -63,11 +64,13 @@ type DB struct {
 	remotes remotes
 
 	resultBytes  int64
-	spillDir     string
+	scratch      *scratch.Folder
+	spillDir     string // the path of scratch, or blank if there is none
 	descriptions *lru.Cache[[sha256.Size]byte, described]
 }
 
-// Open opens the store in a folder, which is created by the first Add.
+// Open opens the store in a folder, which is created by the first Add. Only its owner can read a store,
+// and Open makes that so for one that others can.
 func Open(dir string, options Options) (*DB, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -77,12 +80,16 @@ func Open(dir string, options Options) (*DB, error) {
 	if _, err := db.manifest(); err != nil {
 		return nil, err
 	}
-	db.spillDir = filepath.Join(os.TempDir(), "ballpark-"+catalog.NewName())
+	db.store.Protect()
+	// With a temporary folder that is full or read-only, all that fits in memory still works.
+	if db.scratch, err = scratch.New(); err == nil {
+		db.spillDir = db.scratch.Path
+	}
 	db.resultBytes = cmp.Or(options.ResultBytes, min(cmp.Or(options.MemoryBytes, defaultResultBytes), defaultResultBytes))
 	db.descriptions, _ = lru.New[[sha256.Size]byte, described](1024)
 	db.engine, err = duck.Open(duck.Config{Threads: db.threads, MemoryBytes: db.memory.queries, SpillDir: db.spillDir, SpillBytes: db.memory.spill})
 	if err != nil {
-		return nil, public(err, CodeQuery)
+		return nil, errors.Join(public(err, CodeQuery), db.scratch.Remove())
 	}
 	db.parser, db.binder = syntax.NewParser(db.engine), binding.New(db.engine)
 	db.scanner = scan.WithCopies{Scanner: resident.New(db.engine, sqlscan.New(db.engine),
@@ -90,11 +97,11 @@ func Open(dir string, options Options) (*DB, error) {
 	return db, nil
 }
 
-// Close waits for running queries and frees the DB's memory.
+// Close waits for running queries and frees the DB's memory and its temporary files.
 func (db *DB) Close() error {
 	db.remotes.close()
 	db.engine.Close()
-	return nil
+	return public(db.scratch.Remove(), CodeFile)
 }
 
 // EngineVersion names the embedded DuckDB release.

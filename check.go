@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
@@ -23,8 +24,7 @@ type CheckOptions struct {
 // Check reads everything that the store holds for a table, and lists what is missing or
 // does not match its checksum. With Repair it then mends that, or says why it cannot.
 func (db *DB) Check(ctx context.Context, name string, options CheckOptions) (problems []string, err error) {
-	_, err = db.hold(ctx, name, nil, options.Progress, func(e *edit) error {
-		e.writer.Looking = !options.Repair
+	_, err = db.hold(ctx, db.beginCheck(options), name, nil, options.Progress, func(e *edit) error {
 		e.Progress("checking converted files", 0)
 		copies := e.table.Files.Seals().Audit()
 		samples, err := e.auditSamples(ctx)
@@ -44,6 +44,39 @@ func (db *DB) Check(ctx context.Context, name string, options CheckOptions) (pro
 		return e.update(ctx, &ingest.Addition{}, samples != nil)
 	})
 	return problems, err
+}
+
+// A beginning takes the store's lock.
+type beginning func(context.Context, Progress) (*catalog.Writer, error)
+
+// beginCheck is begin for a repair. Any other check writes nothing, so it works on a read-only store.
+func (db *DB) beginCheck(options CheckOptions) beginning {
+	if options.Repair {
+		return db.begin
+	}
+	return func(ctx context.Context, progress Progress) (*catalog.Writer, error) {
+		w, err := db.store.Look(ctx, progress.waiting)
+		return w, public(err, CodeStore)
+	}
+}
+
+// waiting tells of a wait for the store's lock. The Progress may be nil.
+func (p Progress) waiting() {
+	if p != nil {
+		p("waiting for another writer", 0)
+	}
+}
+
+// spillDirOf gives the folder into which the engine of a writer spills.
+func (db *DB) spillDirOf(w *catalog.Writer) (string, error) {
+	switch {
+	case !w.Looking:
+		return w.Scratch()
+	case db.spillDir == "":
+		return "", nil
+	default:
+		return filepath.Join(db.spillDir, catalog.NewName()), nil
+	}
 }
 
 func (e *edit) auditSamples(ctx context.Context) (problems []string, err error) {
@@ -81,12 +114,11 @@ func (db *DB) CheckStore(ctx context.Context, options CheckOptions) (problems, o
 	if _, err := os.Stat(db.store.Dir); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, nil
 	}
-	w, err := db.begin(ctx, options.Progress)
+	w, err := db.beginCheck(options)(ctx, options.Progress)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer w.Close()
-	w.Looking = !options.Repair
 	problems = db.store.Audit()
 	flawed := problems != nil
 	leftovers, orphans := w.Leftovers()

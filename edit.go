@@ -53,24 +53,22 @@ var errRollback = errors.New("rolled back")
 
 // begin waits to become the store's writer. progress may be nil.
 func (db *DB) begin(ctx context.Context, progress Progress) (*catalog.Writer, error) {
-	w, err := db.store.Begin(ctx, func() {
-		if progress != nil {
-			progress("waiting for another writer", 0)
-		}
-	})
+	w, err := db.store.Begin(ctx, progress.waiting)
 	return w, public(err, CodeStore)
 }
 
 // edit applies a change to a table, or with create to a new one, and commits it.
 func (db *DB) edit(ctx context.Context, name string, create *catalog.Table, progress Progress, change func(*edit) error) (*Table, error) {
-	return db.hold(ctx, name, create, progress, func(e *edit) error {
+	return db.hold(ctx, db.begin, name, create, progress, func(e *edit) error {
 		_ = e.writer.Tidy() // the change may need the room
 		return change(e)
 	})
 }
 
 // hold is edit, and leaves the store as it is until the change begins.
-func (db *DB) hold(ctx context.Context, name string, create *catalog.Table, progress Progress, change func(*edit) error) (*Table, error) {
+func (db *DB) hold(
+	ctx context.Context, begin beginning, name string, create *catalog.Table, progress Progress, change func(*edit) error,
+) (*Table, error) {
 	if manifest, err := db.manifest(); err != nil {
 		return nil, err
 	} else if manifest.Table(name) == nil && create == nil {
@@ -79,7 +77,7 @@ func (db *DB) hold(ctx context.Context, name string, create *catalog.Table, prog
 	if progress == nil {
 		progress = func(string, float64) {}
 	}
-	w, err := db.begin(ctx, progress)
+	w, err := begin(ctx, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +91,7 @@ func (db *DB) hold(ctx context.Context, name string, create *catalog.Table, prog
 			return nil, public(err, CodeArgument)
 		}
 	}
-	scratch, err := w.Scratch()
+	scratch, err := db.spillDirOf(w)
 	if err == nil {
 		threads, bytes := db.memory.forBuild(db.threads, len(e.table.Columns))
 		e.Engine, err = duck.Open(duck.Config{Threads: threads, MemoryBytes: bytes, SpillDir: scratch})

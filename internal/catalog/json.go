@@ -57,7 +57,7 @@ func writeJSON(object any, ready func() error, paths ...string) error {
 	suffix := "." + NewName() + draftSuffix
 	for _, path := range paths {
 		defer Remove(path + suffix)
-		if err := os.WriteFile(path+suffix, text, 0o666); err != nil {
+		if err := os.WriteFile(path+suffix, text, fileMode); err != nil {
 			return err
 		} else if err := flush(path + suffix); err != nil {
 			return err

@@ -123,7 +123,7 @@ func (l Lessons) path(lesson *Lesson) string {
 // NewFile makes the folder if need be, and names a new Parquet file in it,
 // relative to the samples. It fails if the samples have been removed.
 func (l Lessons) NewFile() (string, error) {
-	if err := os.Mkdir(l.dir(), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := os.Mkdir(l.dir(), folderMode); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
 	return l.name + "/" + NewName() + ".parquet", nil

@@ -23,7 +23,7 @@ const logBytes = 256 << 10
 func (s Store) Log(template Template) {
 	line, _ := json.Marshal(template)
 	path := filepath.Join(s.Dir, logName)
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, fileMode)
 	if err != nil {
 		return
 	}

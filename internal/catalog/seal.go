@@ -83,7 +83,7 @@ func (s sighting) receipt() string { return Digest(fmt.Sprint(s.sum, s.stamp)) }
 // record remembers a verdict. Where the receipt cannot be written, the next process hashes the file again.
 func (s sighting) record(sound bool) {
 	if verdicts.Add(s, sound); sound && s.stamp.Size >= receiptBytes {
-		_ = os.WriteFile(s.path+receiptSuffix, []byte(s.receipt()), 0o666)
+		_ = os.WriteFile(s.path+receiptSuffix, []byte(s.receipt()), fileMode)
 	}
 }
 
@@ -102,8 +102,9 @@ func hash(path string) (sighting, error) {
 	return sighting{path, checksum(digest.Sum64()), stamp}, errors.Join(err, file.Close())
 }
 
-// Finish waits until a new file is on disk, and gives its checksum.
+// Finish makes a new file private, waits until it is on disk, and gives its checksum.
 func Finish(path string) (Checksum, error) {
+	makePrivate(path) // DuckDB leaves that to the umask; until now its folder has kept others out
 	if err := flush(path); err != nil {
 		return "", err
 	}

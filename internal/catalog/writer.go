@@ -24,10 +24,11 @@ import (
 type Writer struct {
 	Store    Store
 	Manifest *Manifest
-	// Looking has Close leave the store as it was found, leftovers and all.
+	// Looking says that it came from Look. Close then leaves the store as it was found, leftovers and all.
 	Looking bool
 
 	lock    *flock.Flock
+	found   []*Table // the tables at the start
 	copies  Seals    // those of the manifest on disk
 	folders []string // that this writer made
 	scratch string
@@ -35,22 +36,37 @@ type Writer struct {
 
 // Begin waits for the store's lock, calling waiting once if another writer has it.
 func (s Store) Begin(ctx context.Context, waiting func()) (*Writer, error) {
-	if err := os.MkdirAll(s.Dir, 0o777); err != nil {
+	err := os.MkdirAll(filepath.Dir(s.Dir), 0o777)
+	if err == nil {
+		err = os.MkdirAll(s.Dir, folderMode)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot create the store: %w", err)
 	}
-	w := &Writer{Store: s, lock: flock.New(filepath.Join(s.Dir, lockName))}
+	return s.lock(ctx, waiting, false)
+}
+
+// Look is Begin for one that only reads, and needs no right to write.
+func (s Store) Look(ctx context.Context, waiting func()) (*Writer, error) {
+	return s.lock(ctx, waiting, true)
+}
+
+func (s Store) lock(ctx context.Context, waiting func(), looking bool) (*Writer, error) {
+	path := filepath.Join(s.Dir, lockName)
+	w := &Writer{Store: s, Looking: looking, lock: flock.New(path, flock.SetPermissions(fileMode))}
 	locked, err := w.lock.TryLock()
 	if err == nil && !locked {
 		waiting()
 		_, err = w.lock.TryLockContext(ctx, 50*time.Millisecond)
 	}
-	if err != nil {
+	// A read-only copy of a store may have no lock, and then it has no writer either.
+	if _, absent := os.Lstat(path); err != nil && (!looking || absent == nil) {
 		return nil, fmt.Errorf("cannot lock the store: %w", err)
 	}
 	if w.Manifest, err = s.Read(); err != nil {
 		return nil, errors.Join(err, w.lock.Unlock())
 	}
-	w.copies = w.Manifest.copies()
+	w.found, w.copies = slices.Clone(w.Manifest.Tables), w.Manifest.copies()
 	return w, nil
 }
 
@@ -72,7 +88,7 @@ func NewName() string {
 func (w *Writer) NewFolder() (string, error) {
 	path := filepath.Join(w.Store.Dir, samplesDir, NewName())
 	w.folders = append(w.folders, path)
-	return path, os.MkdirAll(path, 0o777)
+	return path, os.MkdirAll(path, folderMode)
 }
 
 // Scratch gives a folder that lasts until Close.
@@ -96,10 +112,10 @@ func (w *Writer) NewCopy(write func(path string) error) (path string, sum Checks
 	name := NewName() + ".parquet"
 	draft, path := filepath.Join(scratch, name), filepath.Join(w.Store.Dir, copiesDir, name)
 	if err = write(draft); err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o777)
+		err = os.MkdirAll(filepath.Dir(path), folderMode)
 	}
 	if err == nil {
-		err = os.WriteFile(path+markSuffix, nil, 0o666)
+		err = os.WriteFile(path+markSuffix, nil, fileMode)
 	}
 	if err == nil {
 		err = os.Rename(draft, path)
@@ -137,8 +153,11 @@ func (w *Writer) Commit() error {
 		}
 		stored.Tables = append(stored.Tables, &portable)
 	}
-	// The spare goes first, so that it never holds less than a writer has reported.
-	if err := writeJSON(stored, w.adopt, filepath.Join(w.Store.Dir, spareName), filepath.Join(w.Store.Dir, manifestName)); err != nil {
+	err := w.replace(stored)
+	if isFull(err) && len(stored.Tables) < len(w.found) {
+		err = w.commitDrop(stored)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot write the store: %w", err)
 	}
 	used := w.Store.used(w.Manifest)
@@ -149,6 +168,12 @@ func (w *Writer) Commit() error {
 	}
 	w.copies = w.Manifest.copies()
 	return nil
+}
+
+// replace renames a new manifest over the old. The spare goes first, so that it never
+// holds less than a writer has reported.
+func (w *Writer) replace(stored Manifest) error {
+	return writeJSON(stored, w.adopt, filepath.Join(w.Store.Dir, spareName), filepath.Join(w.Store.Dir, manifestName))
 }
 
 // adopt makes what the new manifest names outlast any crash.

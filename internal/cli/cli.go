@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/scratch"
 )
 
 // Main runs the command line and returns the exit status.
@@ -82,10 +83,9 @@ func (a *app) withDB(run func(cmd *cobra.Command, db *ballpark.DB, args []string
 		confine(a.options.MemoryBytes)
 		db, err := ballpark.Open(a.dir, a.options)
 		if err == nil {
-			// The process is about to end, so closing would only cost time, but for removing what a cap has spilled.
-			if err = run(cmd, db, args); a.options.MemoryBytes > 0 {
-				_ = db.Close()
-			}
+			// The process is about to end, so closing would only cost time.
+			defer scratch.RemoveAll()
+			err = run(cmd, db, args)
 		}
 		if err != nil {
 			return failure{err}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -22,6 +23,10 @@ func (s *shell) newEditor() *readline.Shell {
 	editor.Prompt.Primary(func() string { return makeRoom(string(*editor.Line())) + styled(bold, prompt) })
 	editor.AcceptMultiline = func(entry []rune) bool { return isCommand(string(entry)) || !ballpark.Unfinished(string(entry)) }
 	if s.History != "" {
+		// The editor makes a new file private, but this one may have been made in another way.
+		if info, err := os.Stat(s.History); err == nil && info.Mode().IsRegular() {
+			complain(os.Chmod(s.History, info.Mode()&^0o077))
+		}
 		editor.History.AddFromFile("history", s.History)
 	}
 	editor.Keymap.Register(map[string]func(){"complete": func() { s.complete(editor) }})

@@ -1,0 +1,91 @@
+package catalog
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A store has rows of its tables, whose own files may be private. So only its owner may read any of it.
+const (
+	folderMode = 0o700
+	fileMode   = 0o600
+	othersBits = 0o077
+)
+
+// ownName matches what Ballpark puts directly in a store's folder.
+var ownName = regexp.MustCompile(`^(manifest(\.spare)?\.json(\..*\.tmp)?|lock|queries\.log(\.old)?|copies|samples|demo)$`)
+
+// dedicated reports whether the folder has nothing but the store. Its user may have chosen one with other uses.
+func (s Store) dedicated() bool {
+	entries, err := os.ReadDir(s.Dir)
+	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !ownName.MatchString(e.Name()) })
+}
+
+// Holds reports whether a path, which is absolute and has no links, is a part of the store or would be.
+func (s Store) Holds(path string) bool {
+	for _, folder := range []string{copiesDir, samplesDir} { // either may be a link to another disk
+		if _, inside := below(filepath.Join(s.Dir, folder), path); inside {
+			return true
+		}
+	}
+	first, inside := below(s.Dir, path)
+	return inside && (ownName.MatchString(first) || s.dedicated())
+}
+
+// below gives the first name on the way from a folder to a path within it.
+func below(folder, path string) (first string, inside bool) {
+	folder, err := filepath.EvalSymlinks(folder)
+	if err != nil {
+		return "", false
+	}
+	rest, err := filepath.Rel(folder, path)
+	first, _, _ = strings.Cut(rest, string(filepath.Separator))
+	return first, err == nil && filepath.IsLocal(rest)
+}
+
+// Protect closes a store to other users, if an earlier version or a copy has left it open. For one that
+// is closed, it costs a few system calls. It changes what it can: the store may be read-only, or another's.
+func (s Store) Protect() {
+	if !isOpen(filepath.Join(s.Dir, manifestName)) && !isOpen(filepath.Join(s.Dir, copiesDir)) &&
+		!isOpen(filepath.Join(s.Dir, samplesDir)) {
+		return
+	}
+	if _, err := os.Stat(filepath.Join(s.Dir, spareName)); err != nil && s.Stamp() == (Stamp{}) {
+		return // no store, so these names are something else's
+	}
+	if s.dedicated() {
+		makePrivate(s.Dir)
+	}
+	for _, path := range list(s.Dir, ownName) {
+		if filepath.Base(path) != "demo" { // its files are sources, which a change of mode would make new
+			makePrivate(path)
+			makeAllPrivate(path)
+		}
+	}
+}
+
+func isOpen(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&othersBits != 0
+}
+
+// makePrivate takes away the rights of others, and leaves those of the owner.
+func makePrivate(path string) {
+	if info, err := os.Stat(path); err == nil && info.Mode()&othersBits != 0 {
+		_ = os.Chmod(path, info.Mode()&^othersBits)
+	}
+}
+
+// makeAllPrivate is makePrivate for all that is in a folder, but for links.
+func makeAllPrivate(folder string) {
+	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.Type()&fs.ModeSymlink == 0 {
+			makePrivate(filepath.Join(folder, name))
+		}
+		return nil
+	})
+}
