@@ -26,11 +26,18 @@ func (s Store) dedicated() bool {
 }
 
 // Holds reports whether a path, which is absolute and has no links, is a part of the store or would be.
-func (s Store) Holds(path string) bool {
+// If there is a file at the path, existing describes it, so that a hard link is known too.
+func (s Store) Holds(path string, existing fs.FileInfo) bool {
 	for _, folder := range []string{copiesDir, samplesDir} { // either may be a link to another disk
 		if _, inside := below(filepath.Join(s.Dir, folder), path); inside {
 			return true
 		}
+	}
+	if existing != nil && slices.ContainsFunc(s.contents(), func(own string) bool {
+		info, err := os.Stat(own)
+		return err == nil && os.SameFile(info, existing)
+	}) {
+		return true
 	}
 	first, inside := below(s.Dir, path)
 	return inside && (ownName.MatchString(first) || s.dedicated())
@@ -60,12 +67,26 @@ func (s Store) Protect() {
 	if s.dedicated() {
 		makePrivate(s.Dir)
 	}
-	for _, path := range list(s.Dir, ownName) {
-		if filepath.Base(path) != "demo" { // its files are sources, which a change of mode would make new
-			makePrivate(path)
-			makeAllPrivate(path)
-		}
+	for _, path := range s.contents() {
+		makePrivate(path)
 	}
+}
+
+// contents lists the store's files and folders, each folder before what is in it.
+func (s Store) contents() (paths []string) {
+	for _, top := range list(s.Dir, ownName) {
+		if filepath.Base(top) == "demo" { // its files are sources, which a change of mode would make new
+			continue
+		}
+		paths = append(paths, top)
+		_ = fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, _ error) error {
+			if name != "." && entry.Type()&fs.ModeSymlink == 0 {
+				paths = append(paths, filepath.Join(top, name))
+			}
+			return nil
+		})
+	}
+	return paths
 }
 
 func isOpen(path string) bool {
@@ -78,14 +99,4 @@ func makePrivate(path string) {
 	if info, err := os.Stat(path); err == nil && info.Mode()&othersBits != 0 {
 		_ = os.Chmod(path, info.Mode()&^othersBits)
 	}
-}
-
-// makeAllPrivate is makePrivate for all that is in a folder, but for links.
-func makeAllPrivate(folder string) {
-	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.Type()&fs.ModeSymlink == 0 {
-			makePrivate(filepath.Join(folder, name))
-		}
-		return nil
-	})
 }

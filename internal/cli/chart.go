@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -26,6 +27,7 @@ type charter struct {
 	target, mapPath string
 	options         chart.Options
 	drawn           int
+	db              *ballpark.DB // whose files must not be written
 }
 
 func (c *charter) addChartFlags(cmd *cobra.Command) {
@@ -45,8 +47,13 @@ func (c *charter) addChartFlags(cmd *cobra.Command) {
 	flags.StringVar(&c.mapPath, "map", "", "a GeoJSON `file` of regions, to draw and to supply PRESERVE NEIGHBORS")
 }
 
-// prepare reads the map, and returns the options that it gives each query.
+// prepare checks the target, reads the map, and returns the options that it gives each query.
 func (c *charter) prepare() (options []ballpark.QueryOption, err error) {
+	if c.target != "" && c.target != terminal {
+		if err := checkOutput(c.db, c.target, extension(c.target)); err != nil {
+			return nil, err
+		}
+	}
 	if c.mapPath == "" {
 		return nil, nil
 	}
@@ -83,13 +90,17 @@ func (c *charter) draw(cmd *cobra.Command, answer *ballpark.Answer) error {
 // for. An answer that cannot be charted leaves the file alone.
 func (c *charter) save(path string, answer *ballpark.Answer) (err error) {
 	var file bytes.Buffer
-	switch kind := extension(path); {
+	kind := extension(path)
+	switch {
 	case formatsByExtension[kind] != "":
 		err = render.Formats[formatsByExtension[kind]](&file, answer)
 	case slices.Contains(chart.Formats(), kind):
 		err = chart.Write(&file, kind, answer, c.options)
 	default:
 		err = errors.New("the name must end in .csv, .json, .md, .svg, .png or .pdf")
+	}
+	if err == nil {
+		err = checkOutput(c.db, path, cmp.Or(formatsByExtension[kind], kind))
 	}
 	if err != nil {
 		return err

@@ -8,7 +8,6 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,17 +34,14 @@ func (p *printer) addFormatFlag(cmd *cobra.Command) {
 	})
 }
 
-// formatsByExtension is keyed by what extension gives.
-var formatsByExtension = map[string]string{"csv": "csv", "json": "json", "jsonl": "json", "md": "markdown"}
-
-func extension(path string) string {
-	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
-}
-
 // run runs a script to its end. A failed statement does not stop the later ones.
 func (p *printer) run(cmd *cobra.Command, db *ballpark.DB, script io.Reader) (err error) {
 	p.format = cmp.Or(p.format, formatsByExtension[extension(p.path)], "table")
+	p.db = db
 	options, err := p.prepare()
+	if err == nil && p.path != "" {
+		err = checkOutput(db, p.path, p.format)
+	}
 	if err != nil {
 		return err
 	}
@@ -129,10 +125,13 @@ func (p *printer) writerFor(cmd *cobra.Command, part *ballpark.Answer) (_ io.Wri
 	case p.path == "":
 	case part.More && p.file == nil && isFile(p.path):
 		if p.draft == nil {
-			p.draft, err = os.CreateTemp(filepath.Dir(p.path), ".ballpark-")
+			p.draft, err = namelessFile(filepath.Dir(p.path))
 		}
 		return p.draft, err
 	case p.file == nil:
+		if err := checkOutput(p.db, p.path, p.format); err != nil { // a script may have begun long ago
+			return nil, err
+		}
 		if p.file, err = os.Create(p.path); err == nil && p.draft != nil {
 			if _, err = p.draft.Seek(0, io.SeekStart); err == nil {
 				_, err = io.Copy(p.file, p.draft)
@@ -151,10 +150,19 @@ func (p *printer) writer(cmd *cobra.Command) io.Writer {
 
 func (p *printer) dropDraft() (err error) {
 	if p.draft != nil {
-		err = errors.Join(p.draft.Close(), os.Remove(p.draft.Name()))
+		err = p.draft.Close()
 	}
 	p.draft = nil
 	return err
+}
+
+// namelessFile makes a file that not even a kill can leave behind.
+func namelessFile(folder string) (*os.File, error) {
+	file, err := os.CreateTemp(folder, ".ballpark-")
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
 }
 
 // isFile reports whether path is an ordinary file, or would be made as one.

@@ -23,6 +23,12 @@ Without a terminal, this is the same as the query command.`,
 		Example: "  ballpark shell\n  ballpark shell --db /data/store --history ''",
 		Args:    cobra.NoArgs,
 		RunE: a.withDB(func(cmd *cobra.Command, db *ballpark.DB, _ []string) error {
+			p.db = db
+			if options.History != "" {
+				if _, err := db.CheckOutput(options.History); err != nil {
+					return err
+				}
+			}
 			if !isTerminal(cmd.InOrStdin()) || !isTerminal(cmd.OutOrStdout()) || os.Getenv("TERM") == "dumb" {
 				return p.run(cmd, db, interruptible(cmd))
 			}

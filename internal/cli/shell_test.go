@@ -124,3 +124,15 @@ func TestShell(t *testing.T) {
 		}
 	})
 }
+
+func TestAnOpenHistoryIsMadePrivate(t *testing.T) {
+	dir := t.TempDir()
+	history := filepath.Join(dir, ".ballpark_history")
+	if err := os.WriteFile(history, nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	openConsole(t, dir, 80, 24)
+	if info, err := os.Stat(history); err != nil || info.Mode().Perm() != 0o600 {
+		t.Error(info, err)
+	}
+}
