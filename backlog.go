@@ -1,6 +1,11 @@
 package ballpark
 
-import "context"
+import (
+	"context"
+
+	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/ingest"
+)
 
 // A Backlog is what Refresh would take in for one table. While its files are still
 // being written, it differs from one call to the next.
@@ -10,10 +15,12 @@ type Backlog struct {
 	Fresh int
 	Bytes int64
 	Gone  int
+
+	version string
 }
 
 // Backlogs lists the tables whose files have changed since they were last added to
-// or refreshed. It passes over one that cannot be read, whose queries say why.
+// or refreshed. It passes over one that cannot be listed, whose queries say why.
 func (db *DB) Backlogs(ctx context.Context) ([]Backlog, error) {
 	manifest, err := db.manifest()
 	if err != nil {
@@ -21,9 +28,21 @@ func (db *DB) Backlogs(ctx context.Context) ([]Backlog, error) {
 	}
 	var backlogs []Backlog
 	for _, table := range manifest.Tables {
-		if view, err := db.view(ctx, table.Name, false); err == nil && view != nil && len(view.Fresh)+len(view.Gone) > 0 {
-			backlogs = append(backlogs, Backlog{table.Name, len(view.Fresh), view.Fresh.Bytes(), len(view.Gone)})
+		if backlog := db.backlog(ctx, table); backlog.Fresh+backlog.Gone > 0 {
+			backlogs = append(backlogs, backlog)
 		}
 	}
 	return backlogs, nil
+}
+
+func (db *DB) backlog(ctx context.Context, table *catalog.Table) Backlog {
+	if table.Remote == nil {
+		b, _ := ingest.BacklogOf(ctx, table)
+		return Backlog{table.Name, b.Fresh, b.Bytes, b.Gone, b.Version}
+	}
+	view, err := db.view(ctx, table.Name, false)
+	if err != nil || view == nil {
+		return Backlog{}
+	}
+	return Backlog{table.Name, len(view.Fresh), view.Fresh.Bytes(), len(view.Gone), view.Version()}
 }

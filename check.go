@@ -38,10 +38,10 @@ func (db *DB) Check(ctx context.Context, name string, options CheckOptions) (pro
 		case !options.Repair || copies == nil && samples == nil:
 			return errRollback
 		}
-		if err := ingest.Restore(ctx, e.Engine, e.writer, e.table, e.textOptions(), e.Progress); err != nil {
+		if err := ingest.Restore(ctx, e.Engine, e.writer, e.table, e.Progress); err != nil {
 			return public(err, CodeStore)
 		}
-		return e.update(ctx, &ingest.Addition{}, samples != nil)
+		return e.update(ctx, nil, samples != nil)
 	})
 	return problems, err
 }

@@ -3,7 +3,6 @@ package ballpark
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -113,7 +112,8 @@ func (db *DB) hold(
 	if e.table.Samples != "" {
 		e.from = db.store.Version(e.table.Samples)
 		if e.Samples, e.damage = e.from.Read(); e.damage == nil {
-			e.Dir, e.seals, e.table.Pins = e.from.Dir, e.Samples.Seals(e.from.Dir), e.Samples.Pins()
+			e.Dir, e.seals = e.from.Dir, e.Samples.Seals(e.from.Dir)
+			e.table.Pins = withPinsOf(e.Samples, e.table.Pins)
 		}
 	}
 
@@ -160,7 +160,8 @@ func (e *edit) commit(ctx context.Context) error {
 			return err
 		}
 	}
-	if e.table.Pins = e.Samples.Pins(); e.Samples == nil {
+	e.table.Pins = withPinsOf(e.Samples, e.table.Pins)
+	if e.Samples == nil {
 		e.table.Samples = ""
 	} else if e.dirty {
 		version := catalog.Version{Dir: e.Dir, Name: catalog.NewName()}
@@ -195,7 +196,7 @@ func (e *edit) unchanged(ctx context.Context) error {
 	}
 }
 
-// register brings the table's files up to date, with an addition or else with any new text files.
+// register brings the table's files up to date, with an addition, which may be nil.
 func (e *edit) register(ctx context.Context, addition *ingest.Addition) (err error) {
 	if e.cluster != nil {
 		e.Progress("listing files", 0)
@@ -206,22 +207,16 @@ func (e *edit) register(ctx context.Context, addition *ingest.Addition) (err err
 		return err
 	}
 	if addition == nil {
-		if addition, err = ingest.NewText(e.table, e.writer.Store); err != nil {
-			return err
-		}
+		addition = &ingest.Addition{Gone: ingest.DeferGone}
 	}
-	err = addition.Register(ctx, e.Engine, e.writer, e.table, e.textOptions(), e.Progress)
+	err = addition.Register(ctx, e.Engine, e.writer, e.table, e.Progress)
 	e.notes = addition.Notes
 	return err
 }
 
-func (e *edit) textOptions() (options TextOptions) {
-	_ = json.Unmarshal(e.table.Text, &options) // there may be none
-	return options
-}
-
 // update registers the table's files, and brings its samples up to date. They are extended if they can be.
 func (e *edit) update(ctx context.Context, addition *ingest.Addition, rebuild bool) (err error) {
+	before := e.table.Files.Bytes()
 	if err := e.register(ctx, addition); err != nil {
 		return err
 	}
@@ -233,9 +228,12 @@ func (e *edit) update(ctx context.Context, addition *ingest.Addition, rebuild bo
 
 	if damage, found := errors.AsType[catalog.Damage](cmp.Or(e.damage, e.seals.Verify())); found {
 		e.notes = append(e.notes, damage.Problem()+", so the samples were built afresh")
-	} else if e.Samples != nil && !rebuild {
-		if e.dirty, err = e.Refresh(ctx, e.table.Columns); !errors.Is(err, sample.ErrOutgrown) {
-			return err
+	} else if e.Samples != nil && !rebuild && !e.pinCanReturn(before) {
+		// A column may get another type though no file has changed, as when the store was of an older format.
+		if _, fits := catalog.Widen(e.Samples.Columns, e.table.Columns); fits {
+			if e.dirty, err = e.Refresh(ctx, e.table.Columns); !errors.Is(err, sample.ErrOutgrown) {
+				return err
+			}
 		}
 		e.notes = append(e.notes, "the table has changed so much that its samples were built afresh")
 	}
@@ -249,15 +247,16 @@ func (e *edit) setBudget(share float64) {
 // rebuild samples the table from nothing. Pinned families are built again, and
 // the others are chosen anew.
 func (e *edit) rebuild(ctx context.Context) (err error) {
-	var pinned []*catalog.Family
+	var families []*catalog.Family
 	for _, pin := range e.table.Pins {
-		if f := (&catalog.Family{Name: pin.Name, Columns: pin.Columns, Cap: pin.Cap, Key: pin.Key, Pinned: true}); suits(e.table.Columns, f) {
-			pinned = append(pinned, f)
+		if f := familyOf(pin); suits(e.table.Columns, f) {
+			families = append(families, f)
 		} else {
-			e.notes = append(e.notes, fmt.Sprintf("dropped the sample %s, since one of its columns is gone or has changed its type", f.Name))
+			e.notes = append(e.notes, fmt.Sprintf("the sample %s waits, since one of its columns is gone or has changed its type", f.Name))
 		}
 	}
-	if e.Samples = nil; e.table.Budget == 0 && e.Files.Rows() < smallTable {
+	e.Samples = nil
+	if e.table.Budget == 0 && e.Files.Rows() < smallTable {
 		return nil
 	}
 	if e.Dir, err = e.writer.NewFolder(); err != nil {
@@ -265,7 +264,7 @@ func (e *edit) rebuild(ctx context.Context) (err error) {
 	}
 	e.Samples, e.dirty = &catalog.Samples{Columns: e.table.Columns}, true
 	if err = e.Begin(ctx); err == nil {
-		err = e.choose(ctx, pinned)
+		err = e.choose(ctx, families)
 	}
 	if errors.Is(err, sample.ErrBudget) || errors.Is(err, sample.ErrTypes) {
 		e.Samples, e.notes = nil, append(e.notes, fmt.Sprintf("no samples were built, so queries run exactly: %v", err))
@@ -291,7 +290,9 @@ func (e *edit) choose(ctx context.Context, pinned []*catalog.Family) error {
 		if _, crowded := errors.AsType[sample.TooManyStrata](err); !over && !crowded || len(pinned) == 0 {
 			return err
 		}
-		e.notes, pinned = append(e.notes, fmt.Sprintf("dropped the sample %s: %v", pinned[len(pinned)-1].Name, err)), pinned[:len(pinned)-1]
+		last := len(pinned) - 1
+		e.notes = append(e.notes, fmt.Sprintf("the sample %s waits until it fits: %v", pinned[last].Name, err))
+		pinned = pinned[:last]
 	}
 }
 
@@ -329,13 +330,4 @@ func (e *edit) arrange(ctx context.Context, families []*catalog.Family) error {
 	}
 	e.dirty = true
 	return e.Arrange(ctx, families)
-}
-
-// suits reports whether some columns have those that a family needs.
-func suits(columns []duck.Column, f *catalog.Family) bool {
-	key, _ := catalog.FindColumn(columns, f.Key)
-	return (!f.Keyed() || key.Type.Keyable()) && !slices.ContainsFunc(f.Columns, func(name string) bool {
-		column, _ := catalog.FindColumn(columns, name)
-		return !column.Type.Categorical()
-	})
 }

@@ -285,13 +285,13 @@ func TestANewerStoreIsRefused(t *testing.T) {
 	l := newLab(t)
 	must(l.db.Add(t.Context(), "t", []string{l.save("a.jsonl", `{"n": 1}`)}, ballpark.AddOptions{}))
 	current := string(must(os.ReadFile(l.store("manifest.json"))))
-	for _, text := range []string{strings.Replace(current, `"format":1`, `"format":2`, 1), `{"tables": {"of": "another shape"}, "format": 2}`} {
+	for _, text := range []string{strings.Replace(current, `"format":2`, `"format":3`, 1), `{"tables": {"of": "another shape"}, "format": 3}`} {
 		l.save("store/manifest.json", text)
 		before := contents(l.store())
 		_, openErr := ballpark.Open(l.store(), ballpark.Options{})
 		_, _, repairErr := l.db.CheckStore(t.Context(), ballpark.CheckOptions{Repair: true})
 		for _, err := range []error{openErr, repairErr, l.db.Drop(t.Context(), "t")} {
-			if codeOf(0, err) != ballpark.CodeStore || !strings.Contains(err.Error(), "has format 2, and this Ballpark reads format 1; upgrade") {
+			if codeOf(0, err) != ballpark.CodeStore || !strings.Contains(err.Error(), "has format 3, and this Ballpark reads format 2; upgrade") {
 				t.Error(err)
 			}
 		}

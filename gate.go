@@ -185,7 +185,7 @@ func (g *Gate) withoutPaths(text string) string {
 	if manifest, err := db.manifest(); err == nil {
 		for _, table := range manifest.Tables {
 			for _, source := range table.Sources {
-				fixed, _, _ := strings.Cut(strings.NewReplacer("?", "*", "[", "*", "{", "*").Replace(source), "*")
+				fixed, _, _ := strings.Cut(strings.NewReplacer("?", "*", "[", "*", "{", "*").Replace(source.Path), "*")
 				folders = append(folders, filepath.Dir(fixed))
 			}
 			for _, file := range table.Files {

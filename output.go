@@ -40,9 +40,9 @@ func (db *DB) CheckOutput(path string) (target string, err error) {
 		}
 		spelled, _ := filepath.Abs(path)
 		for _, source := range table.Sources {
-			if wouldFind(source, spelled) || wouldFind(source, target) {
+			if wouldFind(source.Path, spelled) || wouldFind(source.Path, target) {
 				return "", errorf(CodeArgument, "cannot write %s: it would become part of the table %s, which has all of %s; "+
-					"choose another folder", path, table.Name, source)
+					"choose another folder", path, table.Name, source.Path)
 			}
 		}
 	}

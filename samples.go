@@ -23,7 +23,7 @@ type Sample struct {
 	// Key names the column whose values it draws, each with all its rows. Share is the part of them that it keeps.
 	Key   string
 	Share float64
-	// Pinned says that CREATE SAMPLE made it, so that Tune leaves it alone.
+	// Pinned says that CREATE SAMPLE made it, so that Tune leaves it alone. It has no rows while it cannot be built.
 	Pinned      bool
 	Rows, Bytes int64
 }
@@ -160,7 +160,9 @@ func (db *DB) dropSample(ctx context.Context, s *syntax.DropSample) (*Answer, er
 		return nil, errorf(CodeArgument, "%d tables have a sample named %s; say which with DROP SAMPLE name ON table", len(tables), s.Name)
 	}
 	return upkeepAnswer(db.edit(ctx, tables[0].Name, nil, nil, func(e *edit) error {
-		if err := e.update(ctx, nil, false); err != nil || e.Samples == nil {
+		err := e.update(ctx, nil, false)
+		e.table.Pins = withoutPin(e.table.Pins, s.Name)
+		if err != nil || e.Samples == nil || e.Samples.Family(s.Name) == nil {
 			return err
 		}
 		return e.arrange(ctx, slices.DeleteFunc(slices.Clone(e.Samples.Families[1:]), func(f *catalog.Family) bool { return catalog.SameName(f.Name, s.Name) }))

@@ -135,9 +135,6 @@ func TestRefreshReadsOnlyWhatIsNew(t *testing.T) {
 			}
 			// Every file has whole thousands of rows, half of them from the web.
 			answer, err := other.Query(t.Context(), "SELECT channel, count(*), avg(spend) FROM t GROUP BY 1 ERROR WITHIN 20%")
-			if err != nil && strings.Contains(err.Error(), "still being written") {
-				continue
-			}
 			if err != nil || answer.Rows[0][1] != answer.Rows[1][1] || answer.Rows[0][1].(int64)%500 != 0 {
 				t.Errorf("during a refresh: %v, %v", answer, err)
 				return

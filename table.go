@@ -3,7 +3,7 @@ package ballpark
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"io"
 	"math/rand/v2"
 	"strings"
 	"unicode"
@@ -38,6 +38,28 @@ const (
 	SkipTotal = convert.SkipTotal
 )
 
+// Gone says what Add and Refresh do about files that are no longer there. A text file's copy may be the
+// last of its rows, so by default they fail with an Undecided. A source that has lost all its
+// Parquet files fails with anything but ForgetGone.
+type Gone = ingest.Gone
+
+// The choices of Gone.
+const (
+	KeepGone   = ingest.KeepGone   // the rows of such text files stay for good
+	ForgetGone = ingest.ForgetGone // they are removed, and so are the sources that are missing
+	DeferGone  = ingest.DeferGone  // they stay until a later Add or Refresh decides
+)
+
+// An Undecided is the cause of an Error that asks for a choice of Gone.
+type Undecided = ingest.Undecided
+
+func checkGone(gone Gone) error {
+	if gone == ingest.AskGone || gone == KeepGone || gone == ForgetGone || gone == DeferGone {
+		return nil
+	}
+	return errorf(CodeArgument, "%q is not KeepGone, ForgetGone or DeferGone", gone)
+}
+
 // AddOptions tune Add. For a table that exists, an option left out keeps its value.
 type AddOptions struct {
 	// Budget caps the samples' bytes as a share of the table's Parquet bytes. The
@@ -45,7 +67,12 @@ type AddOptions struct {
 	Budget float64
 	// Seed fixes the random keys. The default is a random one.
 	Seed *uint64
-	Text TextOptions
+	// Text is for the paths of this call. Each path keeps its own, until ResetText clears them.
+	Text      TextOptions
+	ResetText bool
+	Gone      Gone
+	// Input is read to its end for the path "-". Its rows stay for good.
+	Input io.Reader
 	// Trino names a table on a cluster, to be added in place of paths.
 	Trino    Trino
 	Progress Progress
@@ -67,15 +94,16 @@ func (db *DB) Add(ctx context.Context, name string, paths []string, options AddO
 		return nil, errorf(CodeArgument, "%q is not a table name: it needs 1 to 255 bytes of printable text", name)
 	case len(paths) == 0 && options.Trino == Trino{}:
 		return nil, errorf(CodeArgument, "name at least one file, folder or glob to add to %s", name)
-	case checkBudget(options.Budget) != nil:
-		return nil, checkBudget(options.Budget)
+	}
+	if err := cmp.Or(checkBudget(options.Budget), checkGone(options.Gone)); err != nil {
+		return nil, err
 	}
 	remote, err := options.Trino.remote(paths)
 	if err != nil {
 		return nil, public(err, CodeArgument)
 	}
-	addition, err := ingest.Prepare(paths, db.store)
-	if err != nil {
+	addition := &ingest.Addition{Text: options.Text, Reset: options.ResetText, Gone: options.Gone, Input: options.Input}
+	if err := addition.Prepare(ctx, paths); err != nil {
 		return nil, public(err, CodeFile)
 	}
 	return db.edit(ctx, name, &catalog.Table{Name: name, Remote: remote, Seed: rand.Uint64()}, options.Progress, func(e *edit) error {
@@ -85,9 +113,7 @@ func (db *DB) Add(ctx context.Context, name string, paths []string, options AddO
 		e.table.LocalRows = *cmp.Or(options.Trino.LocalRows, &e.table.LocalRows)
 		budget, seed := cmp.Or(options.Budget, e.table.Budget), *cmp.Or(options.Seed, &e.table.Seed)
 		rebuild := budget != e.table.Budget || seed != e.table.Seed
-		if e.table.Budget, e.table.Seed = budget, seed; addition.HasText() {
-			e.table.Text, _ = json.Marshal(options.Text)
-		}
+		e.table.Budget, e.table.Seed = budget, seed
 		return e.update(ctx, addition, rebuild)
 	})
 }
@@ -97,17 +123,21 @@ type RefreshOptions struct {
 	// Rebuild samples every file again with new random keys, or those of Seed.
 	Rebuild  bool
 	Seed     *uint64
+	Gone     Gone
 	Progress Progress
 }
 
-// Refresh samples the files of a table that are new or changed, and forgets those
-// that are gone. Queries carry on meanwhile, from this process and from others.
+// Refresh samples the files of a table that are new or changed, and forgets the Parquet
+// files that are gone. Queries carry on meanwhile, from this process and from others.
 func (db *DB) Refresh(ctx context.Context, name string, options RefreshOptions) (*Table, error) {
+	if err := checkGone(options.Gone); err != nil {
+		return nil, err
+	}
 	return db.edit(ctx, name, nil, options.Progress, func(e *edit) error {
 		if options.Rebuild {
 			e.table.Seed = *cmp.Or(options.Seed, new(rand.Uint64()))
 		}
-		return e.update(ctx, nil, options.Rebuild)
+		return e.update(ctx, &ingest.Addition{Gone: options.Gone}, options.Rebuild)
 	})
 }
 
@@ -125,9 +155,11 @@ func (db *DB) Drop(ctx context.Context, name string) error {
 	}
 	defer w.Close()
 	table := w.Manifest.Table(name)
-	if w.Drop(name); table == nil {
+	if table == nil {
 		return db.unknownTable(name)
-	} else if err := w.Commit(); err != nil {
+	}
+	w.Drop(name)
+	if err := w.Commit(); err != nil {
 		return public(err, CodeStore)
 	}
 	if err := db.sweep(ctx, table); err != nil {
@@ -151,13 +183,18 @@ func (db *DB) Tables() ([]Table, error) {
 
 func (db *DB) describe(table *catalog.Table) Table {
 	t := Table{Name: table.Name, Columns: publicColumns(table.Columns), Files: len(table.Files), Rows: table.Files.Rows(), Bytes: table.Files.Bytes()}
+	var samples *catalog.Samples
 	if table.Samples != "" {
-		if samples, err := db.store.Version(table.Samples).Read(); err == nil {
-			t.SampleBytes = samples.Bytes()
-			for _, f := range samples.Families {
-				t.Samples, t.SampleRows = append(t.Samples, publicSample(f)), t.SampleRows+f.RowsAt(0)
-			}
+		samples, _ = db.store.Version(table.Samples).Read() // a query or a check tells of damage
+	}
+	if samples != nil {
+		t.SampleBytes = samples.Bytes()
+		for _, f := range samples.Families {
+			t.Samples, t.SampleRows = append(t.Samples, publicSample(f)), t.SampleRows+f.RowsAt(0)
 		}
+	}
+	for _, pin := range waiting(samples, table.Pins) {
+		t.Samples = append(t.Samples, Sample{Name: pin.Name, Columns: pin.Columns, Cap: pin.Cap, Key: pin.Key, Pinned: true})
 	}
 	return t
 }

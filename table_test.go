@@ -42,7 +42,7 @@ func TestFailedAddLeavesTheStoreAsItWas(t *testing.T) {
 	for path, want := range map[string]string{
 		filepath.Join(l.dir, "absent.parquet"):                                           "found no file at",
 		filepath.Join(l.dir, "*.none"):                                                   "found no file at",
-		l.save("notes.txt", "hello"):                                                     "cannot tell the format of",
+		l.save("notes.docx", "hello"):                                                    "cannot tell the format of",
 		l.save("cut.parquet", whole[:len(whole)/2]):                                      "cut short",
 		l.save("empty.parquet", ""):                                                      "cut short",
 		l.save("holed.parquet", whole[:4]+strings.Repeat("\xff", 50_000)+whole[50_004:]): "cannot read",
@@ -51,7 +51,7 @@ func TestFailedAddLeavesTheStoreAsItWas(t *testing.T) {
 	} {
 		_, err := l.db.Add(t.Context(), "t", []string{good, path}, ballpark.AddOptions{})
 		if failure, ok := errors.AsType[*ballpark.Error](err); !ok || failure.Code != ballpark.CodeFile || !strings.Contains(failure.Message, want) ||
-			!strings.Contains(failure.Message, path) && want != "column city is" {
+			!strings.Contains(failure.Message, path) {
 			t.Errorf("%s: %v", filepath.Base(path), err)
 		}
 	}
@@ -133,10 +133,12 @@ func TestTextFilesAreCopies(t *testing.T) {
 	add(l.save("most.tsv", "n\tm\n100\t0\n"))
 	total(113, false)
 	l.save("it's [1].csv", "n\n5\n")
-	total(113, true)
+	total(115, true)
 	add(csv)
 	total(115, false)
 	must(0, os.Remove(csv))
+	total(115, true)
+	must(l.db.Refresh(t.Context(), "Odd \"name\"", ballpark.RefreshOptions{Gone: ballpark.KeepGone}))
 	add(filepath.Join(l.dir, "more.jsonl"))
 	total(115, false)
 }

@@ -3,6 +3,7 @@ package ballpark
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -34,6 +35,7 @@ type watch struct {
 	mu      sync.Mutex
 	view    *tableView
 	checked time.Time
+	files   ingest.Watch
 	// For a table on a cluster, next is the survey that is due or under way, and took the time of the last.
 	next *survey
 	took time.Duration
@@ -90,7 +92,7 @@ func (db *DB) viewOf(ctx context.Context, table *catalog.Table, recheck bool) (*
 	db.tables.mu.Lock()
 	w := db.tables.watched[table]
 	if w == nil {
-		w = &watch{view: &tableView{}}
+		w = &watch{view: &tableView{}, files: ingest.Watch{Table: table, Engine: db.engine, Scratch: db.draftFolder}}
 		db.tables.watched[table] = w
 	}
 	db.tables.mu.Unlock()
@@ -101,15 +103,24 @@ func (db *DB) viewOf(ctx context.Context, table *catalog.Table, recheck bool) (*
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if now := time.Now(); recheck || now.Sub(w.checked) >= recheckAfter || len(w.view.Files) <= fewFiles {
-		snapshot, err := ingest.Survey(ctx, db.engine, db.store, table, w.view.Snapshot)
+		snapshot, err := w.files.Survey(ctx)
 		if err != nil {
 			return nil, public(err, CodeFile)
 		}
-		if w.checked = now; snapshot != w.view.Snapshot {
+		w.checked = now
+		if snapshot != w.view.Snapshot {
 			w.view = &tableView{Snapshot: snapshot, copies: snapshot.Files.Seals()}
 		}
 	}
 	return w.view, nil
+}
+
+// draftFolder is where queries convert the text files that the store has no copy of yet.
+func (db *DB) draftFolder() (string, error) {
+	if db.spillDir == "" {
+		return "", errors.New("the temporary folder is full or read-only")
+	}
+	return db.spillDir, nil
 }
 
 // samples returns the table's samples. Its error is syntax.Unsupported if none help.
@@ -157,14 +168,24 @@ func unaltered(views []*tableView, checks ...func(*tableView) error) error {
 
 func (v *tableView) noteChanges(a *Answer) {
 	name := v.Table.Name
-	if len(v.Fresh) > 0 && v.Table.Samples != "" {
+	drafted := slices.ContainsFunc(v.Fresh, func(f catalog.File) bool { return f.Draft != nil })
+	if len(v.Fresh) > 0 && (v.Table.Samples != "" || drafted) {
 		a.notef(NoteChangedFiles, "%d file(s) of %s are new or changed, and are read in full until they are sampled; run `ballpark refresh`", len(v.Fresh), name)
 	}
 	if len(v.Gone) > 0 {
 		a.notef(NoteChangedFiles, "%d file(s) of %s are gone and not counted, such as %s", len(v.Gone), name, v.Gone[0].Path)
 	}
-	if len(v.Unconverted) > 0 {
-		a.notef(NoteChangedFiles, "%d text file(s) of %s are new or changed, such as %s; the table has them as last added, so add them again", len(v.Unconverted), name, v.Unconverted[0])
+	if len(v.Stranded) > 0 {
+		a.notef(NoteChangedFiles, "%d text file(s) of %s are gone, such as %s; their rows count until `ballpark refresh` is told "+
+			"to forget them", len(v.Stranded), name, v.Stranded[0].Origin)
+	}
+	if len(v.Unfinished) > 0 {
+		a.notef(NoteChangedFiles, "%d file(s) of %s are still being written, such as %s; their new rows do not count yet",
+			len(v.Unfinished), name, v.Unfinished[0])
+	}
+	if v.Outdated > 0 {
+		a.notef(NoteChangedFiles, "%d text file(s) of %s were converted by an earlier Ballpark, which could take codes for numbers; "+
+			"run `ballpark refresh`", v.Outdated, name)
 	}
 }
 

@@ -23,38 +23,6 @@ const (
 // OwnTypes has the type of each column that a segment has beside the table's.
 var OwnTypes = map[string]duck.Type{FileColumn: "INTEGER", ClassColumn: "UTINYINT", StepColumn: "SMALLINT", StratumColumn: "INTEGER", UnitColumn: duck.BigInt, RowColumn: duck.BigInt}
 
-// Reader is the SQL table function that reads the files as one table, as plain DuckDB would.
-func (files Files) Reader() string {
-	if files.Mixed() {
-		return files.reader(", union_by_name = true")
-	}
-	return files.reader("")
-}
-
-func (files Files) reader(options string) string {
-	paths, copies := make([]string, len(files)), true
-	for i, f := range files {
-		paths[i], copies = f.Path, copies && f.Origin != ""
-	}
-	if copies {
-		options += ", hive_partitioning = false" // the store's own path says nothing about a copy
-	}
-	// A footer's least and greatest values leave NaN out, and unless told so DuckDB decides comparisons by them.
-	return "read_parquet(" + duck.Paths(paths...) + options + ", can_have_nan = true)"
-}
-
-// Relation is SQL for some of a table's files, with the whole table's columns,
-// RowColumn and FileColumn.
-func (files Files) Relation(columns []duck.Column) string {
-	var parts []string
-	for _, alike := range groupBy(files, func(f File) string { return f.Layout }) {
-		// A folder's key=value is read as text, since a few files might suggest another type than all do.
-		reader := Files(alike).reader(", hive_types_autocast = false")
-		parts = append(parts, Numbered(reader, *alike[0].Columns, columns, idByIndex(Files(alike).IDs())+" AS "+duck.Name(FileColumn)))
-	}
-	return "(" + strings.Join(parts, " UNION ALL ") + ")"
-}
-
 // idByIndex is SQL for the id of the file that a reader is on. Indexing a list
 // costs more than reading a row does, so runs of consecutive ids use addition.
 func idByIndex(ids []FileID) string {
@@ -112,28 +80,24 @@ func SegmentsRelation(dir string, segments []Segment, columns []duck.Column, own
 		if len(alike) == len(segments) && alike[0].Width == len(columns) && len(extra) == len(own) {
 			return OwnReader(paths...)
 		}
-		parts = append(parts, Numbered(OwnReader(paths...), columns[:alike[0].Width], columns, extra...))
+		parts = append(parts, numbered(OwnReader(paths...), columns[:alike[0].Width], columns, extra...))
 	}
 	return "(" + strings.Join(parts, " UNION ALL ") + ")"
 }
 
-// Numbered is a SQL relation over a reader whose first columns are has. It has
-// the columns of want, RowColumn, and any extra select items, which may use the
-// reader's file_index even if the table has a column of that name.
-func Numbered(reader string, has, want []duck.Column, extra ...string) string {
-	aliases, items := make([]string, len(has)), make([]string, len(want))
-	for i := range has {
-		aliases[i] = duck.Name(fmt.Sprint("ballpark:", i))
-	}
+// numbered is a SQL relation over a reader whose first columns are has. It has
+// the columns of want, RowColumn, and any extra select items.
+func numbered(reader string, has, want []duck.Column, extra ...string) string {
+	items := make([]string, len(want))
 	for i, column := range want {
 		value := "NULL"
 		if at := slices.IndexFunc(has, func(c duck.Column) bool { return SameName(c.Name, column.Name) }); at >= 0 {
-			value = aliases[at]
+			value = alias(at)
 		}
 		items[i] = value + "::" + string(column.Type) + " AS " + duck.Name(column.Name)
 	}
 	items = append(append(items, "file_row_number AS "+duck.Name(RowColumn)), extra...)
-	return "(SELECT " + strings.Join(items, ", ") + " FROM " + reader + " AS source(" + strings.Join(aliases, ", ") + "))"
+	return "(SELECT " + strings.Join(items, ", ") + " FROM " + aliased(reader, len(has)) + ")"
 }
 
 // Nothing is a SQL query with the columns and no rows, to bind against.

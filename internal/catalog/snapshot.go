@@ -22,8 +22,12 @@ type Snapshot struct {
 	// Known are the files that are as the table recorded them, and Fresh the
 	// ones that are new or replaced. Gone were recorded and are no longer there.
 	Known, Fresh, Gone Files
-	// Unconverted are text files that are new or changed since they were added.
-	Unconverted []string
+	// Stranded are copies among the Known whose origin is gone, and of which the user has yet to say whether they stay.
+	Stranded Files
+	// Unfinished are files that are still being written, and so are not part of the table yet.
+	Unfinished []string
+	// Outdated counts the copies of format 1 that today's rules might convert otherwise.
+	Outdated int
 
 	hashing sync.Once
 	version string
@@ -40,8 +44,9 @@ func (s *Snapshot) Version() string {
 	s.hashing.Do(func() {
 		var files strings.Builder
 		for _, f := range s.Files {
-			fmt.Fprintln(&files, f.Path, f.Stamp)
+			fmt.Fprintln(&files, f.Name(), f.Stamp, f.Partition, f.Sum)
 		}
+		fmt.Fprintln(&files, s.Columns)
 		s.version = Digest(s.Table.Name + "\n" + files.String())
 	})
 	return s.version
@@ -55,7 +60,7 @@ func (s *Snapshot) Whole() string {
 	if s.Remote != nil {
 		return "FROM " + duck.Name(s.Name())
 	}
-	return "FROM " + s.Files.Reader()
+	return s.Files.Query(s.Columns)
 }
 
 // Empty is a query with the table's columns and no rows.

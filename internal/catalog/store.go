@@ -16,7 +16,7 @@ import (
 
 // Format numbers the layout of the store. It rises with any change that an
 // earlier Ballpark could misread.
-const Format = 1
+const Format = 2
 
 const (
 	manifestName = "manifest.json"
@@ -102,19 +102,36 @@ func (s Store) read(name string) (*Manifest, error) {
 	return s.parse(text)
 }
 
-func (s Store) parse(text []byte) (*Manifest, error) {
+var errMalformedTable = errors.New("it has a malformed table")
+
+// decodeManifest reads one of any format so far.
+func decodeManifest(text []byte) (*Manifest, error) {
 	m := &Manifest{}
-	if err := decode(text, m); err != nil || m.Format != Format {
-		// Of a newer manifest, only this member can be understood.
-		var newer struct{ Format newerFormat }
-		if _ = json.Unmarshal(text, &newer); newer.Format > Format {
-			return nil, newer.Format
-		}
+	err := decode(text, m)
+	if err == nil && m.Format == Format {
+		return m, nil
+	}
+	// Of a newer manifest, only this member can be understood.
+	var other struct{ Format int }
+	_ = json.Unmarshal(text, &other)
+	switch {
+	case other.Format > Format:
+		return nil, newerFormat(other.Format)
+	case other.Format == 1:
+		return decodeFormat1(text)
+	default:
 		return nil, cmp.Or(err, errors.New("it is not Ballpark's"))
+	}
+}
+
+func (s Store) parse(text []byte) (*Manifest, error) {
+	m, err := decodeManifest(text)
+	if err != nil {
+		return nil, err
 	}
 	for _, table := range m.Tables {
 		if table == nil || table.Samples != "" && !referenceName.MatchString(table.Samples) {
-			return nil, errors.New("it has a malformed table")
+			return nil, errMalformedTable
 		}
 		for i := range table.Files {
 			file := &table.Files[i]

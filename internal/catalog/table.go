@@ -11,7 +11,6 @@ package catalog
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -22,8 +21,7 @@ import (
 type Table struct {
 	Name    string        `json:"name"`
 	Columns []duck.Column `json:"columns"`
-	// Sources are the files, folders and globs that were added, as absolute paths.
-	Sources []string `json:"sources"`
+	Sources []Source      `json:"sources"`
 	// Remote is set, in place of Sources, for a table on a cluster.
 	Remote *Remote `json:"remote,omitempty"`
 	// Files are the ones present when the table was last written.
@@ -34,20 +32,25 @@ type Table struct {
 	Seed   uint64  `json:"seed,string"`
 	// LocalRows is how many of each sample of a table on a cluster are also kept on this machine.
 	LocalRows int64 `json:"local_rows,omitempty"`
-	// Text is the options with which its text files were last read.
-	Text json.RawMessage `json:"text,omitempty"`
+	// Unchecked says that Files and Columns are as format 1 recorded them: it took any
+	// key=value folder for a column, and gave a column of two types one that might not hold both.
+	Unchecked bool `json:"unchecked,omitempty"`
 	// Samples names the description of the table's samples, as folder/version, if it has any.
 	Samples string `json:"samples,omitempty"`
-	// Pins repeats the description's, so that they outlast any damage to it.
+	// Pins are the samples that a user asked for, whether or not they can be built at present.
 	Pins []Pin `json:"pins,omitempty"`
 }
 
 // Record takes a snapshot's files and columns for the table's own, and gives ids to the fresh files.
 func (t *Table) Record(now *Snapshot) {
-	fresh := now.Fresh.ByPath()
+	fresh := map[string]bool{}
+	for _, file := range now.Fresh {
+		fresh[file.Path] = true
+	}
+	t.Unchecked = false
 	t.Remote, t.Columns, t.Files = now.Remote, now.Columns, slices.Clone(now.Files)
 	for i, file := range t.Files {
-		if _, isFresh := fresh[file.Path]; isFresh {
+		if fresh[file.Path] {
 			t.Files[i].ID = t.NextID
 			t.NextID++
 		}
@@ -64,7 +67,7 @@ type File struct {
 	Path string `json:"path"`
 	// Origin is the text file that this is a copy of, if it is one.
 	Origin string `json:"origin,omitempty"`
-	// Partition names the one that a Hive table has the file in, if any.
+	// Partition has the key=value folders between the source and the file, with slashes between them.
 	Partition string `json:"partition,omitempty"`
 	// Stamp is that of Origin for a copy, and that of Path otherwise.
 	Stamp Stamp `json:"stamp"`
@@ -75,6 +78,28 @@ type File struct {
 	// Layout is equal for files that have the same columns and types.
 	Layout  string         `json:"layout"`
 	Columns *[]duck.Column `json:"-"` // the manifest has them once for each layout
+	Conversion
+}
+
+// A Conversion says what a copy was made from, and how. It is zero for a copy of format 1.
+type Conversion struct {
+	// Content identifies the text under any name and compression.
+	Content Content `json:"content,omitzero"`
+	// Options is a digest of those that it was read with.
+	Options string `json:"options,omitempty"`
+	// Decimals and Doubt are those of a convert.Report.
+	Decimals string `json:"decimals,omitempty"`
+	Doubt    string `json:"doubt,omitempty"`
+	// Kept says that its rows stay for good, though its origin is gone.
+	Kept bool `json:"kept,omitempty"`
+	// Draft is set for a copy that a query made outside the store. Its file lasts while this is reachable.
+	Draft *string `json:"-"`
+}
+
+// A Content is the length and the checksum of some text.
+type Content struct {
+	Bytes int64    `json:"bytes"`
+	Sum   Checksum `json:"sum"`
 }
 
 // LayoutOf is the Layout of a file with some columns.
@@ -119,11 +144,14 @@ func (files Files) IDs() []FileID {
 	return ids
 }
 
-// ByPath indexes the files by the path that the user knows them by.
+// Name is the path that the user knows the file by.
+func (f File) Name() string { return cmp.Or(f.Origin, f.Path) }
+
+// ByPath indexes the files by their Name.
 func (files Files) ByPath() map[string]File {
 	index := make(map[string]File, len(files))
 	for _, file := range files {
-		index[cmp.Or(file.Origin, file.Path)] = file
+		index[file.Name()] = file
 	}
 	return index
 }
@@ -139,11 +167,6 @@ func (files Files) Seals() (seals Seals) {
 		}
 	}
 	return seals
-}
-
-// Mixed reports whether the files differ in their columns or types.
-func (files Files) Mixed() bool {
-	return slices.ContainsFunc(files, func(f File) bool { return f.Layout != files[0].Layout })
 }
 
 // FindColumn looks a column up by name, in any letter case.

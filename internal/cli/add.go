@@ -23,7 +23,8 @@ func (a *app) add() *cobra.Command {
 		Long: `Register files, folders or globs as a table, and sample it.
 
 Parquet files stay where they are and are never written to. CSV, TSV and JSON
-Lines files are converted into the store. On a table that exists, add adds paths.
+Lines files are converted into the store, and - reads standard input. On a table
+that exists, add adds paths. Each path keeps the flags for text that it was given.
 A table of under a million rows gets no samples unless --budget is given.
 A text file that can be read in two ways is refused, with the flag that settles it.
 
@@ -33,6 +34,7 @@ given. Over https, BALLPARK_TRINO_PASSWORD or BALLPARK_TRINO_TOKEN signs the use
   ballpark add trips 'data/2026-*.parquet' --budget 10%
   ballpark add sales sales.csv --date-format %d/%m/%Y --type zip=VARCHAR
   ballpark add readings export.csv --encoding windows-1252 --header-line 3 --data-line 5
+  curl -s https://example.org/rates.csv | ballpark add rates -
   ballpark add events --trino http://user@host:8080 --table hive.web.events --sample-schema hive.ballpark`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if options.Trino != (ballpark.Trino{}) {
@@ -70,6 +72,8 @@ given. Over https, BALLPARK_TRINO_PASSWORD or BALLPARK_TRINO_TOKEN signs the use
 	flags.BoolVar(&text.Verbatim, "verbatim", false, "keep the spaces around text, and its accents as they are encoded")
 	flags.BoolVar(&text.NoHeader, "no-header", false, "the first line is data")
 	flags.BoolVar(&text.NoQuotes, "no-quotes", false, `treat " as ordinary text`)
+	flags.BoolVar(&options.ResetText, "reset-flags", false, "forget the flags for text that these paths were added with")
+	goneFlag(cmd, &options.Gone)
 	text.Types = map[string]string{}
 	flags.Func("type", "read a column of a text file as a type, given as `COLUMN=TYPE`; may repeat", func(value string) error {
 		at := strings.LastIndex(value, "=")
@@ -80,7 +84,11 @@ given. Over https, BALLPARK_TRINO_PASSWORD or BALLPARK_TRINO_TOKEN signs the use
 		return nil
 	})
 	cmd.RunE = a.withDB(func(cmd *cobra.Command, db *ballpark.DB, args []string) error {
-		return addAndReport(cmd, db, args[0], args[1:], options)
+		options.Input = cmd.InOrStdin()
+		return askingOfGone(cmd, options.Gone, func(gone ballpark.Gone) error {
+			options.Gone = gone
+			return addAndReport(cmd, db, args[0], args[1:], options)
+		})
 	})
 	return cmd
 }
@@ -141,7 +149,9 @@ func upkeep(cmd *cobra.Command, change func(ballpark.Progress) (*ballpark.Table,
 		render.Percent(float64(table.SampleBytes)/float64(table.Bytes)), render.Duration(time.Since(start)))
 	for _, s := range table.Samples {
 		shape := "uniform, and more of the extreme ones"
-		if s.Cap > 0 {
+		if s.Rows == 0 && s.Pinned {
+			shape = "waiting until it can be built"
+		} else if s.Cap > 0 {
 			shape = fmt.Sprintf("about %s for each %s, and more of the extreme ones", render.Count(s.Cap), strings.Join(s.Columns, " and "))
 		} else if s.Key != "" {
 			shape = fmt.Sprintf("all those of %s of the values of %s", render.Percent(s.Share), s.Key)

@@ -44,8 +44,9 @@ func (a *app) refresh() *cobra.Command {
 		Long: `Sample the files that are new or changed, in the tables named or in all.
 
 Answers always cover the files as they are, but a file that is not sampled is
-read in full by every query. Queries carry on while refresh runs.`,
-		Example: "  ballpark refresh\n  ballpark refresh trips --rebuild",
+read in full by every query. Queries carry on while refresh runs. If a text file is
+gone, its copy may be the last of its rows, so refresh asks whether they stay.`,
+		Example: "  ballpark refresh\n  ballpark refresh trips --rebuild\n  ballpark refresh trips --gone forget",
 		PreRunE: func(*cobra.Command, []string) error {
 			if options.Seed != nil && !options.Rebuild {
 				return errors.New("--seed needs --rebuild")
@@ -54,16 +55,20 @@ read in full by every query. Queries carry on while refresh runs.`,
 		},
 		RunE: a.withDB(func(cmd *cobra.Command, db *ballpark.DB, args []string) error {
 			return eachTable(cmd, db, args, func(name string) error {
-				_, err := upkeep(cmd, func(progress ballpark.Progress) (*ballpark.Table, error) {
-					options.Progress = progress
-					return db.Refresh(cmd.Context(), name, options)
+				return askingOfGone(cmd, options.Gone, func(gone ballpark.Gone) error {
+					_, err := upkeep(cmd, func(progress ballpark.Progress) (*ballpark.Table, error) {
+						chosen := options
+						chosen.Gone, chosen.Progress = gone, progress
+						return db.Refresh(cmd.Context(), name, chosen)
+					})
+					return err
 				})
-				return err
 			})
 		}),
 	}
 	cmd.Flags().BoolVar(&options.Rebuild, "rebuild", false, "sample every file again, with new random keys")
 	cmd.Flags().Func("seed", "fix the new keys with this `number`", seed(&options.Seed))
+	goneFlag(cmd, &options.Gone)
 	return cmd
 }
 

@@ -10,9 +10,11 @@
 package convert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,23 +22,59 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/duck"
 )
 
-// ErrNoRows is wrapped by the error for a file that is empty or only a header.
-var ErrNoRows = errors.New("the file has no rows")
+// ErrEmpty is wrapped by the error for a file that has neither rows nor a header.
+var ErrEmpty = errors.New("the file has no rows")
+
+// An UnknownColumn is the error for a --type that names no column of the file.
+type UnknownColumn struct {
+	Name    string
+	Columns []string
+}
+
+func (u UnknownColumn) Error() string {
+	return fmt.Sprintf("--type names the column %q, but the columns are %q", u.Name, u.Columns)
+}
 
 // Options settle what a file leaves open. The zero value suits most files.
 type Options struct {
-	Delimiter        string            // --delimiter
-	Encoding         string            // --encoding
-	DateFormat       string            // --date-format
-	Types            map[string]string // --type col=TYPE
-	DecimalSeparator string            // --decimal-separator
-	Nulls            []string          // --null
-	HeaderLine       int               // --header-line, counted from 1; 0 finds it
-	DataLine         int               // --data-line; 0 is the one below the header
-	NoHeader         bool              // --no-header
-	NoQuotes         bool              // --no-quotes
-	TotalRow         TotalRow          // --total-row
-	Verbatim         bool              // --verbatim
+	Delimiter        string            `json:",omitempty"` // --delimiter
+	Encoding         string            `json:",omitempty"` // --encoding
+	DateFormat       string            `json:",omitempty"` // --date-format
+	Types            map[string]string `json:",omitempty"` // --type col=TYPE
+	DecimalSeparator string            `json:",omitempty"` // --decimal-separator
+	Nulls            []string          `json:",omitempty"` // --null
+	HeaderLine       int               `json:",omitempty"` // --header-line, counted from 1; 0 finds it
+	DataLine         int               `json:",omitempty"` // --data-line; 0 is the one below the header
+	NoHeader         bool              `json:",omitempty"` // --no-header
+	NoQuotes         bool              `json:",omitempty"` // --no-quotes
+	TotalRow         TotalRow          `json:",omitempty"` // --total-row
+	Verbatim         bool              `json:",omitempty"` // --verbatim
+}
+
+// Over gives the options, with those that are left out taken from earlier ones.
+func (o Options) Over(earlier Options) Options {
+	types := map[string]string{}
+	maps.Copy(types, earlier.Types)
+	for name, typ := range o.Types {
+		maps.DeleteFunc(types, func(other, _ string) bool { return strings.EqualFold(other, name) })
+		types[name] = typ
+	}
+	o.Types = types
+	if len(o.Nulls) == 0 {
+		o.Nulls = earlier.Nulls
+	}
+	if o.HeaderLine == 0 && !o.NoHeader {
+		o.HeaderLine, o.NoHeader = earlier.HeaderLine, earlier.NoHeader
+	}
+	o.Delimiter = cmp.Or(o.Delimiter, earlier.Delimiter)
+	o.Encoding = cmp.Or(o.Encoding, earlier.Encoding)
+	o.DateFormat = cmp.Or(o.DateFormat, earlier.DateFormat)
+	o.DecimalSeparator = cmp.Or(o.DecimalSeparator, earlier.DecimalSeparator)
+	o.DataLine = cmp.Or(o.DataLine, earlier.DataLine)
+	o.TotalRow = cmp.Or(o.TotalRow, earlier.TotalRow)
+	o.NoQuotes = o.NoQuotes || earlier.NoQuotes
+	o.Verbatim = o.Verbatim || earlier.Verbatim
+	return o
 }
 
 // A TotalRow says what becomes of the rows that begin with the word Total. By
@@ -54,18 +92,26 @@ var formats = map[string]func(*job, context.Context) error{
 	".jsonl": (*job).fromJSON, ".ndjson": (*job).fromJSON, ".json": (*job).fromJSON,
 }
 
-// Handles reports whether the extension of path is one that ToParquet reads.
-func Handles(path string) bool { return formats[newFile(path).extension] != nil }
+// A Report says how a file was read.
+type Report struct {
+	// Notes are for the user, and do not name the file.
+	Notes []string
+	// Decimals holds each decimal separator that its numbers were read with.
+	Decimals string
+	// Doubt names a column such as 2.500 whose own values would also fit the other separator.
+	Doubt string
+}
 
-// ToParquet writes the table in source to target, and returns notes for the
-// user. Errors begin with source; notes do not name it. Scratch files go beside
-// target and are removed, and target is untouched on failure. progress may be nil.
-func ToParquet(ctx context.Context, engine *duck.Engine, source, target string, opts Options, progress func(done float64)) (notes []string, err error) {
+// ToParquet writes the table in source to target. Errors begin with source. Scratch files go
+// beside target and are removed, and target is untouched on failure. progress may be nil.
+func ToParquet(
+	ctx context.Context, engine *duck.Engine, source, target string, opts Options, progress func(done float64),
+) (Report, error) {
 	j := &job{Options: opts, engine: engine, source: newFile(source), progress: progress}
 	if err := j.run(ctx, target); err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
+		return Report{}, fmt.Errorf("%s: %w", source, err)
 	}
-	return j.notes, nil
+	return j.Report, nil
 }
 
 // A job is one conversion.
@@ -75,20 +121,17 @@ type job struct {
 	source   file
 	scratch  string // a directory
 	progress func(done float64)
-	notes    []string
+	Report
 }
 
 func (j *job) run(ctx context.Context, target string) (err error) {
-	convert := formats[j.source.extension]
-	if convert == nil {
-		return errors.New("the name must end in .csv, .tsv, .jsonl, .ndjson or .json, and may add .gz or .zst")
-	}
 	if err := j.checkOptions(ctx); err != nil {
 		return err
 	}
 	if err := j.source.checkDistinct(target); err != nil {
 		return err
 	}
+	j.source.sniffCompression()
 	if err := j.source.checkWhole(ctx); err != nil {
 		return fmt.Errorf("cannot read the file to its end: %w", err)
 	}
@@ -103,11 +146,23 @@ func (j *job) run(ctx context.Context, target string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(j.scratch)) }()
-	if err := convert(j, ctx); err != nil {
+	if err := j.format(ctx)(j, ctx); err != nil {
 		return err
 	}
 	j.report(1)
 	return os.Rename(j.output(), target)
+}
+
+// format is the one that the file's name gives, or else the one that its start suggests.
+func (j *job) format(ctx context.Context) func(*job, context.Context) error {
+	switch named := formats[j.source.extension]; {
+	case named != nil:
+		return named
+	case jsonStart.Match(j.source.start(ctx)):
+		return (*job).fromJSON
+	default:
+		return (*job).fromCSV
+	}
 }
 
 func (j *job) checkOptions(ctx context.Context) error {
@@ -140,7 +195,7 @@ func (j *job) checkOptions(ctx context.Context) error {
 func (j *job) output() string { return filepath.Join(j.scratch, "table.parquet") }
 
 func (j *job) note(format string, args ...any) {
-	j.notes = append(j.notes, fmt.Sprintf(format, args...))
+	j.Notes = append(j.Notes, fmt.Sprintf(format, args...))
 }
 
 func (j *job) report(done float64) {

@@ -54,7 +54,7 @@ func check(t *testing.T, examples []example) {
 				t.Fatal(err)
 			}
 			target := filepath.Join(out, "it's [1].parquet")
-			notes, err := ToParquet(t.Context(), e, source, target, x.opts, nil)
+			report, err := ToParquet(t.Context(), e, source, target, x.opts, nil)
 			left, _ := os.ReadDir(out)
 			if x.fails != nil {
 				for _, part := range append(x.fails, source) {
@@ -73,8 +73,8 @@ func check(t *testing.T, examples []example) {
 			if got := show(t, e, target, x.query); got != x.want {
 				t.Errorf("got\n%s\nwant\n%s", got, x.want)
 			}
-			if !slices.EqualFunc(notes, x.notes, strings.Contains) {
-				t.Errorf("notes %q, want %q", notes, x.notes)
+			if !slices.EqualFunc(report.Notes, x.notes, strings.Contains) {
+				t.Errorf("notes %q, want %q", report.Notes, x.notes)
 			}
 		})
 	}
@@ -156,6 +156,9 @@ func TestSavedFormsGiveTheCleanTable(t *testing.T) {
 		{name: "month names", text: with("2024-01-02", "2 Jan 2024", "2024-02-13", "13 FEB 2024"), notes: words{"%d %b %Y"}},
 		{name: "given date format", text: with("-", ""), opts: Options{DateFormat: "%Y%m%d"}, notes: words{"%Y%m%d"}},
 		{name: "gzip", file: "T.CSV.GZ", text: gzipped(clean)},
+		{name: "gzip without its extension", text: gzipped(clean)},
+		{name: "txt", file: "t.txt", text: clean},
+		{name: "JSON without its extension", file: "t", text: zstdPacked(lines)},
 		{name: "zstd", file: "t.csv.zst", text: zstdPacked(clean)},
 		{name: "odd path", file: `year=2024/it's "a" [1]*.csv`, text: clean},
 		{name: "Windows-1252", file: "t.csv.gz", text: gzipped(with("ë", "\xeb")), opts: Options{Encoding: "windows-1252"}},
@@ -207,8 +210,16 @@ func TestLayout(t *testing.T) {
 		{name: "UTF-16", text: utf16("a,b\n1,2\n"), fails: words{"line 1", "--encoding"}},
 		{name: "cut short", file: "t.csv.gz", text: gzipped("a,b\n1,2\n3,4\n")[:25], fails: words{"unexpected EOF"}},
 		{name: "empty", fails: words{"no rows"}},
-		{name: "header alone", text: "a,b\n", fails: words{"no rows"}},
-		{name: "header and empty rows", text: "a,b\n,\n\n", fails: words{"no rows"}},
+		{name: "header alone", text: "a,b\n", want: "{a VARCHAR} {b VARCHAR}"},
+		{name: "header alone, told", text: "Sales\n\na,b", opts: Options{HeaderLine: 3, Types: map[string]string{"b": "DATE"}}, want: "{a VARCHAR} {b DATE}"},
+		{name: "uneven trailing commas", text: "a,b,,\n1,2\n3,4,\n5,6,,,,\n", want: "{a BIGINT} {b BIGINT}\n1|2\n3|4\n5|6", notes: words{"column 3", "column 4"}},
+		{name: "trailing commas left out", text: "a,b,c\n1,2,\n3,4\n5,6,7\n", want: "{a BIGINT} {b BIGINT} {c BIGINT}\n1|2|∅\n3|4|∅\n5|6|7", notes: words{"1 row ended early, as on line 3"}},
+		{name: "more left out than is ever empty", text: "a,b,c,d\n1,2,3,\n3,4\n5,6,7,8\n", fails: words{"line 3 has 2 fields"}},
+		{name: "footnote", text: "a,b,c\n1,,\n5,6,7\nSource: us\n", fails: words{"line 4 has 1 field"}},
+		{name: "last row cut short", text: "a,b,c\n1,2,\n5,6,7\n8,9", fails: words{"line 4 has 2 fields"}},
+		{name: "Hive's text", file: "000000_0", text: "\"x\x01a,b\n\\N\x01c,d\n", want: "{column1 VARCHAR} {column2 VARCHAR}\n\"x|a,b\n∅|c,d", notes: words{"split"}},
+		{name: "Hive's text with commas", file: "000001_0.gz", text: gzipped("x,y\nu,v\n"), want: "{column1 VARCHAR} {column2 VARCHAR}\nx|y\nu|v"},
+		{name: "header and empty rows", text: "a,b\n,\n\n", want: "{a VARCHAR} {b VARCHAR}", notes: words{"1 empty row"}},
 	})
 }
 
@@ -235,6 +246,13 @@ func TestValues(t *testing.T) {
 		{name: "accounts in doubt", text: one("(1,200)"), opts: typed("x", "DOUBLE"), fails: words{"--decimal-separator"}},
 		{name: "booleans", text: one("TRUE", "false"), want: "{x BOOLEAN}\ntrue\nfalse"},
 		{name: "currency", text: one("$5", "$1,200.50"), want: "{x VARCHAR}\n$5\n$1,200.50", notes: words{"currency"}},
+		{name: "codes that differ in a zero", text: one("1.1", "1.10", "2"), want: "{x VARCHAR}\n1.1\n1.10\n2", notes: words{"1.1 and 1.10"}},
+		{name: "such codes, told", text: one("1.1", "1.10"), opts: typed("x", "DOUBLE"), want: "{x DOUBLE}\n1.1\n1.1"},
+		{name: "uneven prices", text: one("1.5", "2.50", "3.0", "3.00"), want: "{x DOUBLE}\n1.5\n2.5\n3.0\n3.0"},
+		{name: "uneven amounts", text: one("1.5", "1.50", "-3"), want: "{x DOUBLE}\n1.5\n1.5\n-3.0"},
+		{name: "codes like exponents", text: one("1201", "12E3"), want: "{x VARCHAR}\n1201\n12E3", notes: words{"codes"}},
+		{name: "R's exponents", text: one("1201", "1e+05"), want: "{x DOUBLE}\n1201.0\n100000.0"},
+		{name: "nanoseconds with an offset", text: one("2024-01-02T10:00:00.000000001+02:00"), want: "{x TIMESTAMPTZ_NS}\n2024-01-02 08:00:00.000000001+00"},
 		{name: "versions", text: one("1.2.10", "1.13.10"), want: "{x VARCHAR}\n1.2.10\n1.13.10"},
 
 		{name: "1.234", text: one("1.234"), want: "{x DOUBLE}\n1.234"},
@@ -288,6 +306,8 @@ func TestLateRows(t *testing.T) {
 	examples := []example{
 		{name: "fraction", text: late("1", "1.7"), want: "DOUBLE}\n30001|1.0|1.7"},
 		{name: "word", text: late("1", "x"), want: "VARCHAR}\n30001|1|x", notes: words{`line 30002: "x" in column "x" is not a BIGINT`}},
+		{name: "code with a zero", text: late("1.1", "1.10"), want: "VARCHAR}\n30001|1.1|1.10", notes: words{"codes"}},
+		{name: "code like an exponent", text: late("1", "12E3"), want: "VARCHAR}\n30001|1|12E3", notes: words{"codes"}},
 		{name: "leading zero", text: late("1", "01"), want: "VARCHAR}\n30001|1|01", notes: words{"leading zeros"}},
 		{name: "NaN", text: late("1.5", "NaN"), want: "DOUBLE}\n30001|1.5|∅", notes: words{"NaN"}},
 		{name: "padding", text: late("1", " 2 "), want: "BIGINT}\n30001|1|2"},
@@ -372,7 +392,7 @@ func TestCallersContract(t *testing.T) {
 	if _, err := ToParquet(ended, e, source, target, Options{}, nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
-	if _, err := ToParquet(t.Context(), e, empty, target, Options{}, nil); !errors.Is(err, ErrNoRows) {
+	if _, err := ToParquet(t.Context(), e, empty, target, Options{}, nil); !errors.Is(err, ErrEmpty) {
 		t.Errorf("empty: %v", err)
 	}
 	if _, err := ToParquet(t.Context(), e, filepath.Join(dir, "no.csv"), target, Options{}, nil); !errors.Is(err, os.ErrNotExist) {

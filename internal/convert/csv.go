@@ -30,7 +30,7 @@ func (j *job) fromCSV(ctx context.Context) error {
 		j.note("removed the spaces around values, since the header has one after each delimiter")
 	}
 	if l.regular && j.source.encoding == nil && j.TotalRow != SkipTotal {
-		quote, notes := `"`, j.notes
+		quote, report := `"`, j.Report
 		if j.NoQuotes {
 			quote = ""
 		}
@@ -38,7 +38,7 @@ func (j *job) fromCSV(ctx context.Context) error {
 		if refusal := new(duck.Error); !errors.As(err, &refusal) || refusal.Kind == "Out of Memory" {
 			return err
 		}
-		j.notes = notes
+		j.Report = report
 	}
 	var totals int64
 	tidy, err := j.plainCopy(func(w io.Writer) (err error) {
@@ -91,11 +91,16 @@ func (j *job) rows(ctx context.Context, l layout, visit func(record) error) erro
 
 // tidy writes the rows as standard CSV, below a header of no meaning. A total
 // that is skipped becomes an empty row, so the others keep their numbers.
+//
+// A row may leave out the delimiters at its end, as spreadsheets do, but only for columns that
+// have no name or that a whole row also leaves empty. Any other short row may have lost a field.
 func (j *job) tidy(ctx context.Context, l layout, w io.Writer) (totals int64, err error) {
 	width, out := len(l.header.fields), csv.NewWriter(w)
 	if err := out.Write(strings.Split(strings.Repeat("c", width), "")); err != nil {
 		return 0, err
 	}
+	named := cmp.Or(l.header.extent(), width)
+	required, shortest, filled := named, l.header, 0
 	err = j.rows(ctx, l, func(r record) error {
 		switch extent := r.extent(); {
 		case extent == 0:
@@ -103,13 +108,32 @@ func (j *job) tidy(ctx context.Context, l layout, w io.Writer) (totals int64, er
 		case j.TotalRow == SkipTotal && slices.Contains(totalWords, r.fields[0]):
 			totals++
 			return out.Write(make([]string, width))
-		case extent > width || len(r.fields) < width:
-			return fmt.Errorf("line %d has %s where the table has %d: %s; correct the line, or pass --delimiter or --header-line if the columns were misjudged",
-				r.line, counted(len(r.fields), "field"), width, excerpt(strings.Join(r.fields, l.delimiter)))
+		case extent > width || len(r.fields) < named && r.ending == "":
+			return l.ragged(r)
+		case len(r.fields) >= named:
+			required = min(required, extent)
 		default:
-			return out.Write(r.fields[:width])
+			filled++
+			if len(r.fields) < len(shortest.fields) {
+				shortest = r
+			}
 		}
+		return out.Write(append(r.fields, make([]string, max(0, width-len(r.fields)))...)[:width])
 	})
+	// A lone cell is likelier to be a footnote than a row.
+	if err == nil && filled > 0 && len(shortest.fields) < max(required, min(2, named-1)) {
+		return 0, l.ragged(shortest)
+	}
+	if filled > 0 {
+		j.note("%s ended early, as on line %d; the last columns are NULL there", counted(filled, "row"), shortest.line)
+	}
 	out.Flush()
 	return totals, cmp.Or(err, out.Error())
+}
+
+// ragged is the error for a row with the wrong number of fields.
+func (l layout) ragged(r record) error {
+	return fmt.Errorf("line %d has %s where the table has %d: %s; "+
+		"correct the line, or pass --delimiter or --header-line if the columns were misjudged",
+		r.line, counted(len(r.fields), "field"), len(l.header.fields), excerpt(strings.Join(r.fields, l.delimiter)))
 }

@@ -14,15 +14,14 @@ func (j *job) dateReadings() (given, known []reading) {
 		day    = `\d{4}[-/]\d\d?[-/]\d\d?`
 		clock  = `\d\d?:\d\d(:\d\d(\.\d{1,6})?)?`
 		finest = `\d\d?:\d\d(:\d\d(\.\d{1,9})?)?`
+		zone   = `(Z| UTC| ?[-+]\d\d(:?\d\d)?)`
 	)
 	known = []reading{
 		{typ: duck.Date, pattern: day},
 		{typ: duck.Timestamp, pattern: day + `([ T]` + clock + `)?`},
 		{typ: duck.TimestampNS, pattern: day + `([ T]` + finest + `)?`},
-		{
-			typ: duck.TimestampTZ, pattern: day + `[ T]` + finest + `(Z| UTC| ?[-+]\d\d(:?\d\d)?)`,
-			parse: func(text string) string { return "replace(replace(" + text + ", ' +', '+'), ' -', '-')" },
-		},
+		{typ: duck.TimestampTZ, pattern: day + `[ T]` + clock + `0{0,3}` + zone, parse: joinZone},
+		{typ: zonedNanoseconds, pattern: day + `[ T]` + finest + zone, parse: joinZone},
 		{typ: "TIME", pattern: `[0-2]\d:\d\d:\d\d(\.\d{1,6})?`},
 	}
 	add := func(pattern string, doubt bool, formats ...string) {
@@ -48,6 +47,11 @@ func (j *job) dateReadings() (given, known []reading) {
 	}
 	return given, known
 }
+
+// zonedNanoseconds keeps in a copy what TIMESTAMP WITH TIME ZONE would cut off.
+const zonedNanoseconds duck.Type = "TIMESTAMPTZ_NS"
+
+func joinZone(text string) string { return "replace(replace(" + text + ", ' +', '+'), ' -', '-')" }
 
 // serialReadings take a spreadsheet's count of days, and serve only --type.
 var serialReadings = []reading{

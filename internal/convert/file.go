@@ -21,6 +21,7 @@ import (
 )
 
 const (
+	uncompressed  = "none"
 	byteOrderMark = "\ufeff"
 	notUTF8       = "the text is not UTF-8; name its encoding, as in --encoding windows-1252 or --encoding utf-16"
 )
@@ -34,13 +35,30 @@ type file struct {
 }
 
 func newFile(path string) file {
-	name, compression := strings.ToLower(path), "none"
+	name, compression := strings.ToLower(path), uncompressed
 	if rest, ok := strings.CutSuffix(name, ".gz"); ok {
 		name, compression = rest, "gzip"
 	} else if rest, ok := strings.CutSuffix(name, ".zst"); ok {
 		name, compression = rest, "zstd"
 	}
 	return file{path: path, extension: filepath.Ext(name), compression: compression}
+}
+
+// sniffCompression goes by the file's first bytes, where they show a compression that its name does not.
+func (f *file) sniffCompression() {
+	raw, err := os.Open(f.path)
+	if err != nil {
+		return // reading it reports that
+	}
+	defer raw.Close() //nolint:errcheck // only read
+	var magic [4]byte
+	_, _ = io.ReadFull(raw, magic[:])
+	switch {
+	case string(magic[:3]) == "\x1f\x8b\x08":
+		f.compression = "gzip"
+	case string(magic[:]) == "\x28\xb5\x2f\xfd":
+		f.compression = "zstd"
+	}
 }
 
 func (f *file) setEncoding(name string) error {
@@ -101,7 +119,7 @@ func (f file) read(ctx context.Context, use func(text *bufio.Reader, marked bool
 	switch f.compression {
 	case "gzip":
 		if r, err = gzip.NewReader(r); errors.Is(err, io.EOF) {
-			return ErrNoRows
+			return ErrEmpty
 		} else if err != nil {
 			return err
 		}

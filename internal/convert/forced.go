@@ -50,6 +50,9 @@ func (j *job) forcedReadings(ctx context.Context, name string, holds contents) (
 	case typ.Temporal():
 		given, known := j.dateReadings()
 		for _, r := range slices.Concat(given, known, serialReadings) {
+			if r.typ == zonedNanoseconds {
+				r.typ = duck.TimestampTZ
+			}
 			if r.typ.Temporal() && (r.typ == duck.Date || typ != duck.Date) && (r.typ != duck.TimestampTZ || typ == r.typ) {
 				r.typ = typ
 				readings = append(readings, r)

@@ -110,7 +110,7 @@ func (j *job) objectLine(ctx context.Context, row int64) (line int, err error) {
 			_, _ = decoder.Token()
 		}
 		if !decoder.More() {
-			return ErrNoRows
+			return ErrEmpty
 		}
 		for ; decoder.More(); row-- {
 			var value json.RawMessage

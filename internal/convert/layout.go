@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -25,8 +27,12 @@ func (j *job) findLayout(ctx context.Context) (layout, error) {
 	}
 	at := slices.IndexFunc(head, func(r record) bool { return r.extent() > 0 })
 	if at < 0 {
-		return layout{}, ErrNoRows
+		return layout{}, ErrEmpty
 	}
+	if (delimiter == hiveDelimiter || hivePart.MatchString(filepath.Base(j.source.path))) && j.HeaderLine == 0 {
+		j.NoHeader, j.Nulls = true, append(slices.Clip(j.Nulls), `\N`)
+	}
+	j.NoQuotes = j.NoQuotes || delimiter == hiveDelimiter
 	if j.NoHeader {
 		return layout{delimiter, record{fields: make([]string, len(head[at].fields))}, head[at].line, oneEnding(head) && head[at].line == 1}, nil
 	}
@@ -42,7 +48,7 @@ func (j *job) findLayout(ctx context.Context) (layout, error) {
 		}
 	}
 	if at+1 == len(head) {
-		return layout{}, fmt.Errorf("%w below the header on line %d", ErrNoRows, head[at].line)
+		return layout{delimiter: delimiter, header: head[at], firstLine: math.MaxInt}, nil
 	}
 	l := layout{delimiter, head[at], head[at+1].line, oneEnding(head) && head[at].line == 1}
 	switch {
@@ -64,6 +70,9 @@ func (j *job) findDelimiter(ctx context.Context) (delimiter string, head []recor
 		usual = "\t"
 	}
 	candidates := []string{"\t", ";", ",", "|"} // commas in every line of a ; file are likelier than the reverse
+	if start := j.source.start(ctx); j.Delimiter == "" && Plain(j.source.path) && hiveStart.Match(start) {
+		candidates = []string{hiveDelimiter}
+	}
 	if j.Delimiter != "" {
 		usual, candidates = j.Delimiter, []string{j.Delimiter}
 	}

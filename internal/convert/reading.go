@@ -88,7 +88,10 @@ func (j *job) readings(holds contents) []reading {
 		quoted := reading{typ: duck.Varchar, pattern: `-?\d+(\.\d+)?`, note: "stays text because its numbers are in quotes; --type chooses another type"}
 		return append(slices.Concat(given, dates), quoted)
 	default:
-		return slices.Concat(given, integers, fractions, dates, others)
+		// A program that writes an exponent gives it a sign, or has fractions too.
+		codes := []reading{{typ: duck.Varchar, pattern: `0|[1-9]\d{0,37}|\d+[eE]\d+`,
+			note: "stays text because values such as 12E3 among whole numbers may be codes; --type chooses another type"}}
+		return slices.Concat(given, integers, codes, fractions, dates, others)
 	}
 }
 

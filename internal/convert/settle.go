@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,8 +29,15 @@ func (j *job) settle(ctx context.Context, t *table, c *column) (string, error) {
 		case "":
 			return "", j.askSeparator(ctx, t, c)
 		}
+		j.Doubt = cmp.Or(j.Doubt, c.name)
 	} else if (ambiguous || r.doubt) && c.values > 0 {
 		return "", j.askDateFormat(ctx, t, c, fitting)
+	}
+	if codes, err := j.holdsCodes(ctx, t, c, r); codes || err != nil {
+		return j.asText(t, c), err
+	}
+	if c.values > 0 && t.delimited && !strings.Contains(j.Decimals, r.decimal) {
+		j.Decimals += r.decimal
 	}
 	if r.note != "" {
 		j.note("column %q %s", c.name, r.note)

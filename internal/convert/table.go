@@ -121,6 +121,9 @@ func (j *job) convert(ctx context.Context, t *table) error {
 		}
 		selected = append(selected, value+" AS "+duck.Name(c.name))
 	}
+	if selected == nil {
+		return ErrEmpty
+	}
 	statement := fmt.Sprintf("COPY (SELECT %s FROM %s WHERE NOT %s) TO %s (FORMAT parquet)",
 		strings.Join(selected, ", "), t.from, t.empty(), duck.Text(j.output()))
 	return j.engine.ExecWithProgress(ctx, statement, func(done float64) { j.report(checkShare + done*(1-checkShare)) })
@@ -169,7 +172,7 @@ func (j *job) listReadings(ctx context.Context, t *table) (err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.Types)) {
 		if !slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) }) {
-			return fmt.Errorf("--type names the column %q, but the columns are %q", name, names)
+			return UnknownColumn{name, names}
 		}
 	}
 	return nil

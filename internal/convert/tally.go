@@ -18,12 +18,13 @@ const (
 
 // A tally is what is known of a column's values.
 type tally struct {
-	present int64    // values that are not NULL to the reader
-	values  int64    // that are neither blank nor a null marker
-	fit     []int64  // how many of those each reading fits
-	nulls   []string // the usual nulls seen
-	padded  bool     // some value is not plain
-	untidy  bool     // some value would be tidied
+	present  int64    // values that are not NULL to the reader
+	values   int64    // that are neither blank nor a null marker
+	fit      []int64  // how many of those each reading fits
+	nulls    []string // the usual nulls seen
+	padded   bool     // some value is not plain
+	untidy   bool     // some value would be tidied
+	spelling spelling
 }
 
 // fitting gives the readings that fit every value.
@@ -127,16 +128,13 @@ func (j *job) check(ctx context.Context, t *table) (open []*column, err error) {
 	}
 	counts := []string{"count(*)", "count_if(" + t.empty() + ")", "count_if(" + total + ")"}
 	for _, c := range t.columns {
-		counts = append(counts, "count("+c.sql+")", j.surprises(t, c))
+		counts = append(counts, "count("+c.sql+")", j.surprises(t, c), j.spelling(c))
 	}
 	row, err := j.rowWithProgress(ctx, "SELECT ["+strings.Join(counts, ", ")+"]::BIGINT[] AS counts FROM "+t.from)
 	if err != nil {
 		return nil, err
 	}
 	rows, empty, totals := row[0], row[1], row[2]
-	if rows == empty {
-		return nil, ErrNoRows
-	}
 	if totals == 1 {
 		return nil, j.askTotalRow(ctx, t)
 	}
@@ -144,8 +142,8 @@ func (j *job) check(ctx context.Context, t *table) (open []*column, err error) {
 		j.note("skipped %s", counted(empty-t.emptied, "empty row"))
 	}
 	for i, c := range t.columns {
-		c.present = row[3+2*i]
-		surprises := row[4+2*i]
+		c.present, c.spelling = row[3+3*i], spelling(row[5+3*i])
+		surprises := row[4+3*i]
 		if c.onlyText() {
 			c.untidy = c.untidy || surprises > 0
 		} else if _, ambiguous := rival(c.fitting()); rows > firstRows && (surprises > 0 || ambiguous) {
@@ -175,6 +173,15 @@ func (j *job) surprises(t *table, c *column) string {
 	default:
 		return fmt.Sprintf("count(%s) - count_if(%s)", text, c.fitting()[0].fits(text))
 	}
+}
+
+// spelling is SQL for that of a column which may be of numbers.
+func (j *job) spelling(c *column) string {
+	fitting := c.fitting()
+	if c.typed || c.onlyText() || c.holds != anything || c.values > 0 && !fitting[0].typ.Numeric() {
+		return "0"
+	}
+	return spelled(j.bare(c))
 }
 
 // rowWithProgress runs a query for one list of counts. Only a statement without

@@ -1,11 +1,13 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,171 +17,201 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/duck"
 )
 
-// An Addition is some paths on their way into a table.
+// Input is the path that stands for an Addition's Input.
+const Input = "-"
+
+// An Addition is some paths on their way into a table. One without any only brings the table up to date.
 type Addition struct {
-	sources []string
-	text    []string
+	// Text are options for the paths. They come on top of those that a path had, unless Reset is set.
+	Text  convert.Options
+	Reset bool
+	Gone  Gone
+	Input io.Reader
 	// Notes tell the user what was passed over, and how text was read.
 	Notes []string
+
+	paths    []string
+	named    map[string]bool // the same
+	inherits map[string]bool // those that have no options of their own yet
+	pipes    []string
+	streams  []*textFile // what the pipes held
+}
+
+func (a *Addition) names(path string) bool { return a.named[path] }
+
+func (a *Addition) hasOptions() bool { return a.Reset || encode(a.Text) != nil }
+
+func (a *Addition) notef(format string, args ...any) {
+	a.Notes = append(a.Notes, fmt.Sprintf(format, args...))
 }
 
 // Prepare checks that each path names data, before anything is written.
-func Prepare(paths []string, store catalog.Store) (*Addition, error) {
-	a := &Addition{}
+func (a *Addition) Prepare(ctx context.Context, paths []string) error {
+	a.named, a.inherits = map[string]bool{}, map[string]bool{}
 	for _, path := range paths {
+		if info, err := os.Stat(path); path == Input && a.Input != nil || err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+			a.pipes = append(a.pipes, path)
+			continue
+		}
 		source, err := filepath.Abs(path)
-		if err != nil {
-			return nil, err
-		}
-		listing, err := Expand([]string{source}, store.Dir)
-		switch empty := len(listing.Parquet)+len(listing.Text) == 0; {
-		case err != nil:
-			return nil, err
-		case path == "" || empty && len(listing.Other) == 0:
-			return nil, fmt.Errorf("found no file at %q", path)
-		case empty:
-			return nil, fmt.Errorf("cannot tell the format of %s: Ballpark reads .parquet, .csv, .tsv and .jsonl files", listing.Other[0])
-		case len(listing.Other) > 0:
-			a.Notes = append(a.Notes, fmt.Sprintf("passed over %d file(s) of unknown format, such as %s", len(listing.Other), listing.Other[0]))
-		}
-		a.sources = append(a.sources, source)
-	}
-	listing, err := Expand(a.sources, store.Dir)
-	a.text = listing.Text
-	return a, err
-}
-
-// HasText reports whether the addition names any text file.
-func (a *Addition) HasText() bool { return len(a.text) > 0 }
-
-// NewText is the addition of the text files that have appeared among a table's sources.
-func NewText(table *catalog.Table, store catalog.Store) (*Addition, error) {
-	listing, err := Expand(table.Sources, store.Dir)
-	recorded := table.Files.ByPath()
-	return &Addition{text: slices.DeleteFunc(listing.Text, func(path string) bool { return recorded[path].Origin != "" })}, err
-}
-
-// Register brings a table up to date with the addition and with its other
-// sources, converting the text files that the addition names.
-func (a *Addition) Register(ctx context.Context, engine *duck.Engine, w *catalog.Writer, table *catalog.Table, options convert.Options, progress func(stage string, done float64)) error {
-	listed, replaced := map[string]bool{}, map[string]bool{}
-	table.Sources = slices.DeleteFunc(append(table.Sources, a.sources...), func(source string) (repeated bool) {
-		repeated, listed[source] = listed[source], true
-		return repeated
-	})
-	for _, path := range a.text {
-		replaced[target(path)] = true
-	}
-	table.Files = slices.DeleteFunc(table.Files, func(old catalog.File) bool { return old.Origin != "" && replaced[target(old.Origin)] })
-	for _, path := range a.text {
-		file, err := a.convert(ctx, engine, w, path, options, progress)
 		if err != nil {
 			return err
 		}
-		file.ID = table.NextID
-		table.NextID++
-		table.Files = append(table.Files, file)
+		listing, err := List(ctx, &catalog.Table{Sources: []catalog.Source{{Path: source}}})
+		switch {
+		case err != nil:
+			return err
+		case path == "" || len(listing.Entries)+len(listing.Other) == 0:
+			return fmt.Errorf("found no file at %q", path)
+		case len(listing.Entries) == 0:
+			return fmt.Errorf("cannot tell the format of %s: Ballpark reads Parquet, CSV, TSV and JSON Lines", listing.Other[0])
+		case len(listing.Other) > 0:
+			a.notef("passed over %d file(s) of unknown format, such as %s", len(listing.Other), listing.Other[0])
+		}
+		a.paths, a.named[source] = append(a.paths, source), true
 	}
+	return nil
+}
 
+// Register brings a table up to date with the addition and with its other sources.
+func (a *Addition) Register(
+	ctx context.Context, engine *duck.Engine, w *catalog.Writer, table *catalog.Table, progress func(string, float64),
+) error {
+	a.addSources(table)
+	for _, pipe := range a.pipes {
+		progress("reading "+streamName(pipe), 0)
+		if err := a.spool(ctx, w, pipe); err != nil {
+			return fmt.Errorf("cannot read %s: %w", streamName(pipe), err)
+		}
+	}
 	progress("listing files", 0)
-	now, err := Survey(ctx, engine, w.Store, table, nil)
+	listing, err := List(ctx, table)
 	if err != nil {
 		return err
 	}
-	if table.Record(now); len(a.text) > 0 {
-		if table.Columns, err = Columns(ctx, engine, table.Files); err != nil {
-			return err
-		}
+	s := newSurvey(engine, table, listing, a)
+	s.copier, s.writing, s.progress = stored{w}, true, progress
+	if err := s.run(ctx); err != nil {
+		return err
 	}
-	return checkTypes(table)
+	if err := a.checkTypes(s.now.Columns); err != nil {
+		return err
+	}
+	a.noteSurvey(s.now)
+	table.Sources = s.withoutDeadSources()
+	table.Record(s.now)
+	return nil
 }
 
-// checkTypes refuses a column that is text in one file and not in another,
-// which DuckDB would quietly turn into text throughout.
-func checkTypes(table *catalog.Table) error {
-	checked := map[string]bool{}
-	for _, file := range table.Files {
-		if checked[file.Layout] {
-			continue
+// addSources gives a table the paths with their options. A new path starts with those of a folder that it is in.
+func (a *Addition) addSources(table *catalog.Table) {
+	earlier := slices.Clone(table.Sources)
+	index := map[string]int{}
+	for i, source := range table.Sources {
+		index[source.Path] = i
+	}
+	for _, path := range a.paths {
+		at, known := index[path]
+		if !known {
+			source := catalog.Source{Path: path}
+			if around := owner(earlier, path); around >= 0 {
+				source.Text = earlier[around].Text
+			}
+			at, index[path] = len(table.Sources), len(table.Sources)
+			table.Sources = append(table.Sources, source)
+			a.inherits[path] = !a.Reset && source.Text == nil
 		}
-		checked[file.Layout] = true
-		for _, column := range *file.Columns {
-			if strings.Contains(file.Path, string(filepath.Separator)+column.Name+"=") {
-				continue // a folder's key=value is text until all of them suggest a type
-			}
-			if merged, _ := catalog.FindColumn(table.Columns, column.Name); merged.Type == duck.Varchar && column.Type.Native() && column.Type != duck.Varchar {
-				return fmt.Errorf("column %s is %s in %s, and text in another file; for text files, choose one with --type %[1]s=TYPE",
-					column.Name, column.Type, cmp.Or(file.Origin, file.Path))
-			}
+		source := &table.Sources[at]
+		if a.Reset || source.Guessed && a.hasOptions() {
+			source.Text, source.Guessed = nil, false
+		}
+		source.Text = encode(a.Text.Over(optionsOf(*source)))
+	}
+}
+
+// checkTypes refuses a --type for a column that no file has.
+func (a *Addition) checkTypes(columns []duck.Column) error {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Text.Types)) {
+		if !slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) }) {
+			return convert.UnknownColumn{Name: name, Columns: names}
 		}
 	}
 	return nil
 }
 
-// target is the file that a path leads to, or the path itself if there is none.
-func target(path string) string {
-	resolved, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(resolved, path)
+func (a *Addition) noteSurvey(now *catalog.Snapshot) {
+	if n := len(now.Unfinished); n > 0 {
+		a.notef("left out %d file(s) that are still being written, such as %s", n, now.Unfinished[0])
+	}
+	for _, column := range now.Columns {
+		fine, isFine := catalog.FindColumn(now.Columns, catalog.NanosecondsOf(column.Name))
+		if _, old := catalog.FindColumn(now.Table.Columns, fine.Name); isFine && !old {
+			a.notef("column %s is cut to microseconds, and %s has every digit, as nanoseconds since 1970",
+				column.Name, duck.Name(fine.Name))
+		}
+	}
+	for _, path := range a.paths {
+		for folder := range strings.SplitSeq(catalog.PartitionOf(catalog.Source{Path: path}.Fixed()), "/") {
+			key, _, _ := strings.Cut(folder, "=")
+			if _, found := catalog.FindColumn(now.Columns, key); key != "" && !found && folder != filepath.Base(path) {
+				a.notef("%s is no column, since only folders below the added path are; add the folder above it to make it one", folder)
+				return
+			}
+		}
+	}
 }
 
-func (a *Addition) convert(ctx context.Context, engine *duck.Engine, w *catalog.Writer, path string, options convert.Options, progress func(stage string, done float64)) (file catalog.File, err error) {
-	file.Origin = path
-	if file.Stamp, err = catalog.StampOf(path); err != nil {
-		return file, err
+func streamName(pipe string) string {
+	if pipe == Input {
+		return "standard input"
 	}
-	report := func(done float64) { progress("converting "+filepath.Base(path), done) }
-	report(0)
-	file.Path, file.Sum, err = w.NewCopy(func(draft string) error {
-		notes, err := convert.ToParquet(ctx, engine, path, draft, options, report)
-		for _, note := range notes {
-			a.Notes = append(a.Notes, filepath.Base(path)+": "+note)
+	return "the pipe " + pipe
+}
+
+// spool saves what a pipe holds, since converting reads it more than once.
+func (a *Addition) spool(ctx context.Context, w *catalog.Writer, pipe string) error {
+	in := a.Input
+	if pipe != Input {
+		file, err := os.Open(pipe)
+		if err != nil {
+			return err
 		}
-		return cmp.Or(unchanged(path, file.Stamp), err)
-	})
+		defer file.Close() //nolint:errcheck // only read
+		in = file
+	}
+	scratch, err := w.Scratch()
 	if err != nil {
-		return file, err
+		return err
 	}
-	return inspect(ctx, engine, file)
-}
-
-// Restore converts the origin of each damaged copy again, and takes the result if it has the
-// copy's checksum. Any other would change the table, which is for the user to decide.
-func Restore(ctx context.Context, engine *duck.Engine, w *catalog.Writer, table *catalog.Table, options convert.Options, progress func(stage string, done float64)) error {
-	var failures []error
-	for i, file := range table.Files {
-		if file.Seal().Verify() == nil {
-			continue
-		}
-		switch again, err := new(Addition).convert(ctx, engine, w, file.Origin, options, progress); {
-		case errors.Is(err, fs.ErrNotExist):
-			failures = append(failures, fmt.Errorf("%s is gone, so its copy cannot be made again; restore it, or %s, from a backup", file.Origin, file.Path))
-		case err != nil:
-			failures = append(failures, err)
-		case again.Sum != file.Sum:
-			failures = append(failures, fmt.Errorf("%s no longer converts to the same rows; add it again, or restore %s from a backup", file.Origin, file.Path))
-		default:
-			table.Files[i].Path = again.Path
-		}
+	out, err := os.CreateTemp(scratch, "pipe-")
+	if err != nil {
+		return err
 	}
-	return errors.Join(failures...)
-}
-
-// Unchanged reports an error if a Parquet file is no longer as it was recorded.
-func Unchanged(files catalog.Files) error {
-	for _, file := range files {
-		if file.Origin != "" {
-			continue
-		}
-		if err := unchanged(file.Path, file.Stamp); err != nil {
-			return err
-		}
+	// A read of a silent pipe cannot be interrupted, so it is left behind if the context ends.
+	copied := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(out, in)
+		copied <- errors.Join(err, out.Close())
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case err = <-copied:
 	}
-	return files.Seals().Verify()
-}
-
-func unchanged(path string, stamp catalog.Stamp) error {
-	if now, _ := catalog.StampOf(path); now != stamp {
-		return fmt.Errorf("%s changed while it was being read; try again when it is finished", path)
+	f := &textFile{Entry: Entry{Path: out.Name(), Format: Text}, stream: streamName(pipe)}
+	if magic, _ := readMagic(f.Path); magic == "PAR1" {
+		f.Format = Parquet
 	}
-	return nil
+	if err == nil {
+		f.Stamp, err = catalog.StampOf(f.Path)
+	}
+	if err == nil && f.Stamp.Size == 0 {
+		err = errors.New("it is empty")
+	}
+	a.streams = append(a.streams, f)
+	return err
 }

@@ -1,115 +1,145 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/duck"
 )
 
-// Survey compares a table with its files as they are now. It returns previous,
-// which may be nil, if that is still true.
-func Survey(ctx context.Context, engine *duck.Engine, store catalog.Store, table *catalog.Table, previous *catalog.Snapshot) (*catalog.Snapshot, error) {
-	listing, err := Expand(table.Sources, store.Dir)
-	if err != nil {
-		return nil, err
-	}
-	if err := table.Files.Seals().Verify(); err != nil {
-		return nil, err
-	}
-	recorded, inspected := table.Files.ByPath(), map[string]catalog.File{}
-	if previous != nil {
-		inspected = previous.Fresh.ByPath()
-	}
+// A Watch follows one version of a table as its files change, for queries. It writes nothing
+// to the store. It is not safe for concurrent use.
+type Watch struct {
+	Table  *catalog.Table
+	Engine *duck.Engine
+	// Scratch gives a private folder, for copies of the text files that the table has not recorded.
+	Scratch func() (string, error)
 
-	now := &catalog.Snapshot{Table: table, Columns: table.Columns}
-	for _, path := range listing.Parquet {
-		stamp, err := catalog.StampOf(path)
-		if errors.Is(err, fs.ErrNotExist) { // it has gone since it was listed
-			continue
-		} else if err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w", path, catalog.Cause(err))
-		}
-		file, found := recorded[path]
-		delete(recorded, path)
-		if found && file.Stamp == stamp {
-			now.Known, now.Files = append(now.Known, file), append(now.Files, file)
-			continue
-		}
-		if file = inspected[path]; file.Stamp != stamp {
-			if file, err = inspect(ctx, engine, catalog.File{Path: path, Stamp: stamp}); err != nil {
-				return nil, err
-			}
-		}
-		now.Fresh, now.Files = append(now.Fresh, file), append(now.Files, file)
-	}
-	for _, file := range table.Files {
-		if file.Origin != "" {
-			now.Known, now.Files = append(now.Known, file), append(now.Files, file)
-		} else if _, unlisted := recorded[file.Path]; unlisted {
-			now.Gone = append(now.Gone, file)
-		}
-	}
-	for _, path := range listing.Text {
-		if stamp, _ := catalog.StampOf(path); recorded[path].Stamp != stamp {
-			now.Unconverted = append(now.Unconverted, path)
-		}
-	}
+	entries []Entry
+	last    *catalog.Snapshot
+}
 
-	switch {
-	case previous != nil && previous.Table == table && slices.Equal(previous.Files, now.Files) && slices.Equal(previous.Unconverted, now.Unconverted):
-		return previous, nil
-	case len(now.Files) == 0:
-		return nil, fmt.Errorf("table %s has no files left: nothing is at %s", table.Name, strings.Join(table.Sources, ", "))
-	case !slices.Equal(now.Files, table.Files):
-		now.Columns, err = Columns(ctx, engine, now.Files)
+// Survey gives the table as its files are now. That is the last snapshot again if it is still true.
+func (w *Watch) Survey(ctx context.Context) (now *catalog.Snapshot, err error) {
+	for range 3 {
+		// A file may go between being listed and being read, as when it is renamed.
+		if now, err = w.survey(ctx); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
 	}
 	return now, err
 }
 
-// Columns lists the columns of files read as one table.
-func Columns(ctx context.Context, engine *duck.Engine, files catalog.Files) ([]duck.Column, error) {
-	return engine.Describe(ctx, "FROM "+files.Reader())
-}
-
-// inspect fills in what a Parquet file's footer says.
-func inspect(ctx context.Context, engine *duck.Engine, file catalog.File) (catalog.File, error) {
-	info, err := os.Stat(file.Path)
-	var columns []duck.Column
-	if err == nil {
-		columns, err = Columns(ctx, engine, catalog.Files{file})
-	}
-	var rows [][]any
-	if err = cmp.Or(err, duck.CheckWidth(len(columns))); err == nil {
-		rows, err = engine.Rows(ctx, "SELECT count(*) FROM "+catalog.Files{file}.Reader())
-	}
+func (w *Watch) survey(ctx context.Context) (*catalog.Snapshot, error) {
+	listing, err := List(ctx, w.Table)
 	if err != nil {
-		if strings.Contains(err.Error(), "magic bytes") || strings.Contains(err.Error(), "too small") {
-			return file, fmt.Errorf("cannot read %s: it is cut short, still being written, or not a Parquet file", file.Path)
-		}
-		return file, fmt.Errorf("cannot read %s: %w", file.Path, catalog.Cause(err))
+		return nil, err
 	}
-	file.Bytes, file.Layout = info.Size(), catalog.LayoutOf(columns)
-	file.Columns = &columns
-	file.Rows, _ = rows[0][0].(int64)
-	return file, nil
+	if w.last != nil && len(w.last.Unfinished) == 0 && slices.Equal(listing.Entries, w.entries) {
+		return w.last, w.last.Files.Seals().Verify()
+	}
+	s := newSurvey(w.Engine, w.Table, listing, &Addition{Gone: DeferGone})
+	s.copier = drafts{w.Scratch}
+	if w.last != nil {
+		s.earlier = w.last.Fresh.ByPath()
+	}
+	if err := s.run(ctx); err != nil {
+		return nil, err
+	}
+	w.entries = listing.Entries
+	if w.last == nil || !slices.Equal(w.last.Files, s.now.Files) || !slices.Equal(w.last.Stranded, s.now.Stranded) ||
+		!slices.Equal(w.last.Unfinished, s.now.Unfinished) {
+		w.last = s.now
+	}
+	return w.last, nil
 }
 
-// Unreadable explains a failure to read some files. DuckDB does not always say
-// which file is damaged, so it reads each in turn to find out.
-func Unreadable(ctx context.Context, engine *duck.Engine, files catalog.Files, failure error) error {
-	for _, file := range files {
-		err := engine.Exec(ctx, "SELECT max(hash(COLUMNS(*))) FROM "+catalog.Files{file}.Reader())
-		if err != nil && ctx.Err() == nil {
-			return fmt.Errorf("cannot read %s: %w", file.Path, err)
-		}
-	}
-	return failure
+// A survey is one comparison of a listing with the files that a table recorded.
+type survey struct {
+	engine   *duck.Engine
+	table    *catalog.Table
+	listing  *Listing
+	addition *Addition // empty unless paths are being added
+	copier   copier
+	// writing says that the result will be recorded.
+	writing  bool
+	progress func(stage string, done float64)
+	earlier  map[string]catalog.File // the fresh files of the last survey, by name
+	vouched  map[int]vouching
+
+	now *catalog.Snapshot
 }
+
+func newSurvey(engine *duck.Engine, table *catalog.Table, listing *Listing, addition *Addition) *survey {
+	return &survey{
+		engine: engine, table: table, listing: listing, addition: addition,
+		progress: func(string, float64) {}, vouched: map[int]vouching{}, now: &catalog.Snapshot{Table: table},
+	}
+}
+
+func (s *survey) run(ctx context.Context) error {
+	if err := s.listing.refuseLakes(); err != nil {
+		return err
+	}
+	if err := s.takeParquet(ctx); err != nil {
+		return err
+	}
+	if err := s.checkOutages(); err != nil {
+		return err
+	}
+	if err := s.takeText(ctx); err != nil {
+		return err
+	}
+	if len(s.now.Files) == 0 {
+		return s.noFiles()
+	}
+	if err := s.now.Files.Seals().Verify(); err != nil {
+		return err
+	}
+	if err := checkDecimals(s.now.Files); err != nil {
+		return err
+	}
+	return s.typeColumns(ctx)
+}
+
+func (s *survey) noFiles() error {
+	if len(s.now.Unfinished) > 0 {
+		return fmt.Errorf("table %s has no whole file: %s is still being written", s.table.Name, s.now.Unfinished[0])
+	}
+	var paths []string
+	for _, source := range s.table.Sources {
+		paths = append(paths, source.Path)
+	}
+	return fmt.Errorf("table %s has no files left: nothing is at %s", s.table.Name, strings.Join(paths, ", "))
+}
+
+// keep takes a file whose rows are as the table recorded them.
+func (s *survey) keep(file catalog.File) {
+	s.now.Known = append(s.now.Known, file)
+	s.now.Files = append(s.now.Files, file)
+}
+
+// add takes a file that the samples know nothing of.
+func (s *survey) add(file catalog.File) {
+	file.ID = 0
+	s.now.Fresh = append(s.now.Fresh, file)
+	s.now.Files = append(s.now.Files, file)
+}
+
+// postpone leaves out a file that is still being written.
+func (s *survey) postpone(e Entry) {
+	s.now.Unfinished = append(s.now.Unfinished, e.Path)
+	s.listing.found[e.Source]--
+}
+
+// writingTime is how long a file that lacks its end may lie untouched and still be taken to be on its way.
+const writingTime = time.Minute
+
+// recent reports whether a file's writer may still be at work.
+func recent(e Entry) bool { return time.Since(time.Unix(0, e.Stamp.Modified)).Abs() < writingTime }

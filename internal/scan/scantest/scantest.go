@@ -99,7 +99,7 @@ func newFixture(t *testing.T, place *Place) *fixture {
 	}
 	must(0, f.engine.Exec(ctx, "COPY ("+rows+") TO "+duck.Text(path)))
 
-	now := must(ingest.Survey(ctx, f.engine, catalog.Store{Dir: t.TempDir()}, &catalog.Table{Sources: []string{path}}, nil))
+	now := must((&ingest.Watch{Engine: f.engine, Table: &catalog.Table{Sources: []catalog.Source{{Path: path}}}}).Survey(ctx))
 	var at site.Site
 	if f.table = now.Files.Reader(); place != nil {
 		now, at = place.Load(f.engine, rows)

@@ -1,0 +1,29 @@
+package catalog
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// What a store holds is rows of its tables over again. These tell a store, or a backup of one, from data.
+
+// IsStore reports whether a folder is a store, given which names it has.
+func IsStore(has func(name string) bool) bool {
+	return has(spareName) || has(manifestName) && has(lockName)
+}
+
+// InStore reports whether a store uses a name in its own folder.
+func InStore(name string) bool {
+	return name == manifestName || name == spareName || name == copiesDir || name == samplesDir || name == lockName ||
+		strings.HasPrefix(name, logName)
+}
+
+var derivedPath = regexp.MustCompile(strings.ReplaceAll(
+	`/(copies/#\.parquet(\.ok|\.new)?|samples/#/([a-z]+-#\.parquet(\.ok)?|#\.json|#-lessons/.*))$`, "#", "[0-9a-f]{16}"))
+
+// Derived reports whether a path ends as those of a store's copies and samples do.
+func Derived(path string) bool {
+	return (strings.Contains(path, copiesDir) || strings.Contains(path, samplesDir)) &&
+		derivedPath.MatchString(filepath.ToSlash(path))
+}

@@ -1,0 +1,144 @@
+package catalog
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ballpark-sql/ballpark/internal/duck"
+)
+
+// Reader is the SQL table function for what files of one layout hold themselves, whatever folders they are in.
+func (files Files) Reader() string { return files.reader("hive_partitioning = false") }
+
+func (files Files) reader(options string) string {
+	paths := make([]string, len(files))
+	for i, f := range files {
+		paths[i] = f.Path
+	}
+	// A footer's least and greatest values leave NaN out, and unless told so DuckDB decides comparisons by them.
+	return "read_parquet(" + duck.Paths(paths...) + ", " + options + ", can_have_nan = true)"
+}
+
+// Query is a SQL query for the rows of some of a table's files, with the whole table's columns.
+func (files Files) Query(columns []duck.Column) string {
+	return files.union(columns, func(Files) []string { return nil })
+}
+
+// Relation is Query as a relation that also has RowColumn and FileColumn.
+func (files Files) Relation(columns []duck.Column) string {
+	return "(" + files.union(columns, func(alike Files) []string {
+		return []string{"file_row_number AS " + duck.Name(RowColumn), idByIndex(alike.IDs()) + " AS " + duck.Name(FileColumn)}
+	}) + ")"
+}
+
+// union has one SELECT for each set of files that a reader can take together. extra gives more items for one.
+func (files Files) union(columns []duck.Column, extra func(alike Files) []string) string {
+	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return len(*f.Columns) == 0 })
+	if len(files) == 0 {
+		own := []duck.Column{{Name: RowColumn, Type: OwnTypes[RowColumn]}, {Name: FileColumn, Type: OwnTypes[FileColumn]}}
+		return Nothing(slices.Concat(columns, own[:len(extra(nil))]))
+	}
+	var selects []string
+	for _, alike := range groupBy(files, func(f File) [2]string { return [2]string{f.Layout, f.hiveTypes(columns)} }) {
+		selects = append(selects, Files(alike).selection(columns, extra(alike)))
+	}
+	return strings.Join(selects, " UNION ALL ")
+}
+
+// hiveTypes is the option with which DuckDB itself takes the file's FolderValues from its path, and so need
+// not open a file to rule it out. It is blank if DuckDB would find anything else there.
+func (f File) hiveTypes(columns []duck.Column) string {
+	values := f.FolderValues()
+	if len(values) == 0 || f.Origin != "" || len(values) != strings.Count(filepath.Dir(f.Path), "=") {
+		return ""
+	}
+	types := make([]string, len(values))
+	for i, v := range values {
+		column, found := FindColumn(columns, v.Column)
+		if !found || !v.usual || SameName(v.Column, "file_index") || SameName(v.Column, "file_row_number") {
+			return ""
+		}
+		types[i] = duck.Text(v.Column) + ": " + duck.Text(string(column.Type))
+	}
+	return "hive_types = {" + strings.Join(types, ", ") + "}"
+}
+
+// selection reads files that have one layout and the same hiveTypes.
+func (files Files) selection(columns []duck.Column, extra []string) string {
+	has, hiveTypes := *files[0].Columns, files[0].hiveTypes(columns)
+	reader, inFolders := files.Reader(), make([][]FolderValue, len(files))
+	if hiveTypes != "" {
+		reader = files.reader("hive_partitioning = true, " + hiveTypes)
+	} else if len(extra) == 0 && slices.Equal(has, columns) {
+		return "FROM " + reader
+	}
+	for i, f := range files {
+		inFolders[i] = f.FolderValues()
+	}
+	items := make([]string, len(columns))
+	for i, column := range columns {
+		value, own := valueOf(column, has)
+		named := func(v FolderValue) bool { return SameName(v.Column, column.Name) }
+		switch {
+		case own:
+		case hiveTypes != "" && slices.ContainsFunc(inFolders[0], named):
+			value = "source." + duck.Name(column.Name)
+		default:
+			value = lookUp(column, inFolders)
+		}
+		items[i] = value + " AS " + duck.Name(column.Name)
+	}
+	return "SELECT " + strings.Join(append(items, extra...), ", ") + " FROM " + aliased(reader, len(has))
+}
+
+// Column is a relation of one column as files of one layout hold it, and of the index of each row's file.
+func (files Files) Column(name string) string {
+	has := *files[0].Columns
+	at := slices.IndexFunc(has, func(c duck.Column) bool { return SameName(c.Name, name) })
+	return "(SELECT " + alias(at) + ", file_index::BIGINT FROM " + aliased(files.Reader(), len(has)) + ")"
+}
+
+// valueOf is SQL for a table's column, over a reader that has some columns and is aliased.
+func valueOf(column duck.Column, has []duck.Column) (value string, found bool) {
+	if at := slices.IndexFunc(has, func(c duck.Column) bool { return SameName(c.Name, column.Name) }); at >= 0 {
+		return Cast(alias(at), has[at].Type, column.Type), true
+	}
+	for at, c := range has {
+		zoned := c.Type == duck.TimestampTZ || c.Type == Nanoseconds || c.Type == FineNanoseconds
+		if zoned && SameName(NanosecondsOf(c.Name), column.Name) {
+			return Cast("epoch_ns("+alias(at)+")", duck.BigInt, column.Type), true
+		}
+	}
+	return "", false
+}
+
+// lookUp is SQL for the value that a column has in the folders of the file that a reader is on, or NULL.
+// DuckDB passes over the row groups of a file whose value a filter rules out.
+func lookUp(column duck.Column, inFolders [][]FolderValue) string {
+	texts := slices.Repeat([]string{"NULL"}, len(inFolders))
+	for i, values := range inFolders {
+		for _, v := range values {
+			if SameName(v.Column, column.Name) && !v.Null && (column.Type == duck.Varchar || !v.Blank()) {
+				texts[i] = duck.Text(v.Text)
+			}
+		}
+	}
+	if !slices.ContainsFunc(texts, func(text string) bool { return text != texts[0] }) {
+		return texts[0] + "::" + string(column.Type)
+	}
+	return fmt.Sprintf("([%s]::%s[])[file_index::BIGINT + 1]", strings.Join(texts, ", "), column.Type)
+}
+
+// aliased renames the first columns of a reader, so that its own file_index
+// and file_row_number can be used even if the table has columns of those names.
+func aliased(reader string, columns int) string {
+	aliases := make([]string, columns)
+	for i := range aliases {
+		aliases[i] = alias(i)
+	}
+	return reader + " AS source(" + strings.Join(aliases, ", ") + ")"
+}
+
+func alias(column int) string { return duck.Name(fmt.Sprint("ballpark:", column)) }

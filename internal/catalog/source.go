@@ -1,0 +1,46 @@
+package catalog
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A Source is a file, a folder or a glob that was added to a table.
+type Source struct {
+	// Path is absolute.
+	Path string `json:"path"`
+	// Text is the options with which its text files are read.
+	Text json.RawMessage `json:"text,omitempty"`
+
+	// Root is a folder above Path, below which key=value folders are also columns. Only format 1 had such.
+	Root string `json:"root,omitempty"`
+	// Guessed says that Text may be another source's, since format 1 kept only the last that were given.
+	Guessed bool `json:"guessed,omitempty"`
+}
+
+// Fixed is the source's path, or of a glob the folder above its first wildcard.
+func (s Source) Fixed() string {
+	wildcard := strings.IndexAny(s.Path, "*?[{")
+	if wildcard < 0 {
+		return s.Path
+	}
+	return filepath.Dir(s.Path[:wildcard+1])
+}
+
+// Covers reports whether the source names a path, or a folder above it.
+func (s Source) Covers(path string) bool {
+	if path == s.Path || Within(path, s.Path) {
+		return true
+	}
+	matches, _ := doublestar.PathMatch(filepath.Join(s.Path, "**"), path) // a malformed glob names nothing
+	return matches
+}
+
+// Within reports whether a path lies below a folder.
+func Within(path, folder string) bool {
+	const separator = string(filepath.Separator)
+	return strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator)
+}
