@@ -97,8 +97,11 @@ func (s *survey) candidates(ctx context.Context, holders []holder) (types []duck
 		return []duck.Type{duck.Varchar}
 	}
 	chosen, err := s.engine.Describe(ctx, "SELECT coalesce("+strings.Join(nulls, ", ")+")")
-	if err != nil { // it has none
-		return types
+	if err != nil {
+		// Text inside a list or a struct would hold any number, and sort it wrongly.
+		texts := func(t duck.Type) int { return strings.Count(string(t), string(duck.Varchar)) }
+		fewest := texts(slices.MinFunc(types, func(a, b duck.Type) int { return texts(a) - texts(b) }))
+		return slices.DeleteFunc(types, func(t duck.Type) bool { return texts(t) > fewest })
 	}
 	wide := duck.Type(floatType.ReplaceAllString(string(chosen[0].Type), "DOUBLE$1"))
 	if wide == "HUGEINT" { // which Parquet, and so a sample, lacks
