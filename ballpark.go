@@ -20,11 +20,10 @@ import (
 	"path/filepath"
 	"runtime"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/ballpark-sql/ballpark/internal/binding"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/memo"
 	"github.com/ballpark-sql/ballpark/internal/scan"
 	"github.com/ballpark-sql/ballpark/internal/scan/resident"
 	"github.com/ballpark-sql/ballpark/internal/scan/sqlscan"
@@ -66,7 +65,7 @@ type DB struct {
 	resultBytes  int64
 	scratch      *scratch.Folder
 	spillDir     string // the path of scratch, or blank if there is none
-	descriptions *lru.Cache[[sha256.Size]byte, described]
+	descriptions *memo.Cache[[sha256.Size]byte, described]
 }
 
 // Open opens the store in a folder, which is created by the first Add. Only its owner can read a store,
@@ -86,7 +85,7 @@ func Open(dir string, options Options) (*DB, error) {
 		db.spillDir = db.scratch.Path
 	}
 	db.resultBytes = cmp.Or(options.ResultBytes, min(cmp.Or(options.MemoryBytes, defaultResultBytes), defaultResultBytes))
-	db.descriptions, _ = lru.New[[sha256.Size]byte, described](1024)
+	db.descriptions = memo.New(4<<20, func(_ [sha256.Size]byte, d described) int { return d.bytes() })
 	db.engine, err = duck.Open(duck.Config{Threads: db.threads, MemoryBytes: db.memory.queries, SpillDir: db.spillDir, SpillBytes: db.memory.spill})
 	if err != nil {
 		return nil, errors.Join(public(err, CodeQuery), db.scratch.Remove())

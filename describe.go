@@ -100,6 +100,16 @@ type described struct {
 	views []*tableView
 }
 
+// bytes is about the memory that the description takes.
+func (d described) bytes() int {
+	const perItem = 64
+	bytes := perItem * (len(d.Params) + len(d.Columns))
+	for _, column := range d.Columns {
+		bytes += len(column.Name) + len(column.Type)
+	}
+	return bytes
+}
+
 func (q *query) describeQuery(ctx context.Context, template *syntax.Template, open draft, d *Description) (*Description, error) {
 	views, unreadable, err := q.expose(ctx, q.Mentions, false)
 	if err == nil && q.UsesBounds() {

@@ -9,31 +9,36 @@ import (
 	"slices"
 	"strconv"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/memo"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
 // A Binder is safe for concurrent use.
 type Binder struct {
 	engine   *duck.Engine
-	shapes   *lru.Cache[string, []duck.Column]
-	values   *lru.Cache[string, any]
-	literals *lru.Cache[string, *syntax.Expr]
+	shapes   *memo.Cache[string, []duck.Column]
+	values   *memo.Cache[string, any]
+	literals *memo.Cache[string, *syntax.Expr]
 }
 
 // New makes a Binder.
 func New(engine *duck.Engine) *Binder {
-	const remembered = 4096
-	shapes, _ := lru.New[string, []duck.Column](remembered)
-	values, _ := lru.New[string, any](remembered)
-	literals, _ := lru.New[string, *syntax.Expr](remembered)
+	const remembered = 4 << 20 // bytes of each kind
+	shapes := memo.New(remembered, func(shape string, columns []duck.Column) int {
+		bytes := len(shape)
+		for _, column := range columns {
+			bytes += 32 + len(column.Name) + len(column.Type)
+		}
+		return bytes
+	})
+	values := memo.New(remembered, func(sql string, value any) int { return len(sql) + int(duck.Size([][]any{{value}})) })
+	literals := memo.New(remembered, func(sql string, e *syntax.Expr) int { return len(sql) + 3*len(e.String()) })
 	return &Binder{engine, shapes, values, literals}
 }
 
-func remember[T any](cache *lru.Cache[string, T], key string, find func() (T, error)) (T, error) {
+func remember[T any](cache *memo.Cache[string, T], key string, find func() (T, error)) (T, error) {
 	if value, known := cache.Get(key); known {
 		return value, nil
 	}
@@ -82,6 +87,9 @@ func (b *Binder) Evaluate(ctx context.Context, e *syntax.Expr) (any, error) {
 	})
 }
 
+// maxLiteralBytes is the longest value that is written into a query, where every expression around it has a copy.
+const maxLiteralBytes = 64 << 10
+
 // Literal runs a query of one value, and spells the value as a constant of its type.
 func (b *Binder) Literal(ctx context.Context, sql string) (*syntax.Expr, error) {
 	rows, err := b.engine.Rows(ctx, "SELECT value::VARCHAR, typeof(value) FROM ("+sql+") AS one(value)")
@@ -93,6 +101,8 @@ func (b *Binder) Literal(ctx context.Context, sql string) (*syntax.Expr, error) 
 	switch {
 	case duck.Type(spelling).Nested():
 		return nil, syntax.Unsupportedf("it needs a value of type %s as a constant", spelling)
+	case len(text) > maxLiteralBytes:
+		return nil, syntax.Unsupportedf("it needs a value of %d bytes as a constant", len(text))
 	case !present:
 		return syntax.New(syntax.Cast, spelling, syntax.Null), nil
 	}

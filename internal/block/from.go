@@ -14,7 +14,9 @@ import (
 func (r *resolver) from(f *syntax.From, outer *scope) (*Block, []column) {
 	if f.Join == "" {
 		relation, names := r.relation(f.Named, outer)
-		return &Block{From: []*Relation{relation}}, columnsOf(relation, cmp.Or(f.Alias, f.Table), renamed(names, f.Columns))
+		columns := columnsOf(relation, cmp.Or(f.Alias, f.Table), renamed(names, f.Columns))
+		r.measureColumns(relation)
+		return &Block{From: []*Relation{relation}}, columns
 	}
 	left, leftColumns := r.from(f.Left, outer)
 	right, rightColumns := r.from(f.Right, &scope{outer: outer, columns: leftColumns})
@@ -85,6 +87,7 @@ func (r *resolver) enclose(b *Block, columns []column) *Block {
 	for i, name := range relation.Names {
 		columns[i].unique = name
 	}
+	r.measureColumns(relation)
 	return &Block{From: []*Relation{relation}}
 }
 

@@ -121,6 +121,9 @@ func (r *resolver) bindName(name *syntax.Expr, in *scope, rule precedence) *synt
 		if column != nil && !aliased.Equal(column) && (!in.block.Grouped() || slices.ContainsFunc(in.block.GroupBy, uses)) {
 			r.refuse("%s names both a column and another output", name.Name)
 		}
+		if !r.useAlias(aliased) {
+			return syntax.Null
+		}
 		return aliased
 	}
 	for s := in.outer; column == nil && s != nil; s = s.outer {

@@ -29,6 +29,7 @@ type resolver struct {
 	find    func(string) (*catalog.Snapshot, error)
 	unbound map[string]*syntax.Select
 	plain   bool // a table has taken its plain names
+	sizes   sizes
 	err     error
 }
 
@@ -84,6 +85,7 @@ func (r *resolver) query(s *syntax.Select, outer *scope) (*Block, []string) {
 	if b.Limit != nil && !b.Limit.Constant() || b.Offset != nil && !b.Offset.Constant() {
 		r.refuse("its LIMIT or OFFSET is a subquery")
 	}
+	r.measureBlock(b)
 	return b, in.outputs
 }
 
@@ -109,7 +111,9 @@ func (r *resolver) operation(s *syntax.Select, outer *scope) ([]*Relation, []col
 	}
 	relation := r.Derive(branches...)
 	relation.Operator = s.Operator
-	return []*Relation{relation}, columnsOf(relation, "", names[0])
+	columns := columnsOf(relation, "", names[0])
+	r.measureColumns(relation)
+	return []*Relation{relation}, columns
 }
 
 func (r *resolver) group(s *syntax.Select, in *scope) {

@@ -12,9 +12,8 @@ import (
 	"crypto/sha256"
 	"strings"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/memo"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
@@ -36,13 +35,18 @@ type Checker struct {
 	// marker stands for each string of a shape. It names no table, its dot bars
 	// it as the name of a WITH query, and it is not SQL outside quotes.
 	marker string
-	passed *lru.Cache[[sha256.Size]byte, []Table]
+	passed *memo.Cache[[sha256.Size]byte, []Table]
 }
 
 // New makes a Checker for the queries of an engine, with the functions that it has now.
 func New(ctx context.Context, engine *duck.Engine) (*Checker, error) {
 	rules, err := loadRules(ctx, engine)
-	passed, _ := lru.New[[sha256.Size]byte, []Table](4096)
+	passed := memo.New(2<<20, func(_ [sha256.Size]byte, tables []Table) (bytes int) {
+		for _, table := range tables {
+			bytes += 32 + len(table.Schema) + len(table.Name)
+		}
+		return bytes
+	})
 	return &Checker{engine, rules, "']. " + rand.Text() + "'", passed}, err
 }
 

@@ -75,6 +75,7 @@ type decoder struct {
 	err        error
 	variables  []string // the parameters of the enclosing lambdas
 	subqueries map[string]*Select
+	spelled    int // the bytes of SQL in the expressions so far
 }
 
 func (d *decoder) refuse(what string) *Expr {
@@ -110,6 +111,18 @@ func (d *decoder) expr(n *exprNode) *Expr {
 	if n == nil {
 		return nil
 	}
+	e := d.build(n)
+	if e != nil {
+		d.spelled += len(e.sql)
+	}
+	if d.spelled > MaxSpelledBytes {
+		d.err = ErrTooLarge
+		return Null
+	}
+	return e
+}
+
+func (d *decoder) build(n *exprNode) *Expr {
 	if op := comparisons[n.Type]; op != "" {
 		return New(Compare, op, d.exprs(n.Left, n.Right)...)
 	}

@@ -13,6 +13,9 @@ const (
 	MaxOperations = 2000
 	// MaxClauses is the most clauses that may follow a query.
 	MaxClauses = 1000
+	// MaxSpelledBytes is the most SQL that the planner keeps of a query, in which each part
+	// of an expression has its own.
+	MaxSpelledBytes = 16 << 20
 )
 
 // A Limit is the error for a statement that passes one.
@@ -27,6 +30,9 @@ var (
 	ErrManyOperations = Limit(fmt.Sprintf("the statement has more than the limit of %d set operations and pivots", MaxOperations))
 	ErrManyClauses    = Limit(fmt.Sprintf("the statement has more than the limit of %d clauses", MaxClauses))
 )
+
+// ErrTooLarge is why a query that passes MaxSpelledBytes runs exactly.
+const ErrTooLarge Unsupported = "its expressions are too large once they are spelled out"
 
 // checkShape refuses tokens that nest too deep or have too many operations.
 func checkShape(tokens []token) error {

@@ -6,9 +6,8 @@ import (
 	"reflect"
 	"strings"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/memo"
 )
 
 // A Parser parses queries, and spares DuckDB the ones that differ from an earlier
@@ -19,17 +18,21 @@ import (
 // the marked one becomes the shape's template.
 type Parser struct {
 	engine    *duck.Engine
-	templates *lru.Cache[string, *template]
+	templates *memo.Cache[string, *template]
 }
 
 type template struct {
 	marked *Select // nil if the shape has no template
 	tried  bool
+	bytes  int // that marked takes
 }
+
+// treeBytes is about what a parsed query takes for each byte of its text.
+const treeBytes = 64
 
 // NewParser makes a Parser.
 func NewParser(engine *duck.Engine) *Parser {
-	templates, _ := lru.New[string, *template](1024)
+	templates := memo.New(16<<20, func(shape string, t *template) int { return len(shape) + t.bytes })
 	return &Parser{engine, templates}
 }
 
@@ -47,7 +50,7 @@ func (p *Parser) Parse(ctx context.Context, q *Query) (*Select, error) {
 	if t = (&template{tried: seen}); seen && parsed.Subqueries == nil && parsed.Branches == nil {
 		marked, err := (&Query{SQL: q.marked()}).Parse(ctx, p.engine)
 		if err == nil && reflect.DeepEqual(marked.filled(q), parsed) {
-			t.marked = marked
+			t.marked, t.bytes = marked, treeBytes*len(q.SQL)
 		}
 	}
 	p.templates.Add(shape, t)

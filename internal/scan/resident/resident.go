@@ -24,6 +24,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/binding"
 	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/memo"
 	"github.com/ballpark-sql/ballpark/internal/scan"
 	"github.com/ballpark-sql/ballpark/internal/turns"
 )
@@ -48,14 +49,14 @@ type Scanner struct {
 	loads    singleflight.Group
 	binder   *binding.Binder
 	// constants has the number that a constant is when compared with a type, or NaN if it has none.
-	constants *lru.Cache[[2]string, float64]
+	constants *memo.Cache[[2]string, float64]
 	layouts   *lru.Cache[string, layout] // by path and checksum
 }
 
 // New makes a Scanner with an empty cache.
 func New(engine *duck.Engine, fallback scan.Scanner, config Config) *Scanner {
 	layouts, _ := lru.New[string, layout](64)
-	constants, _ := lru.New[[2]string, float64](1 << 14)
+	constants := memo.New(4<<20, func(id [2]string, _ float64) int { return len(id[0]) + len(id[1]) })
 	return &Scanner{layouts: layouts, engine: engine, fallback: fallback, config: config, cache: newCache(config.MemoryBytes), binder: binding.New(engine), constants: constants}
 }
 

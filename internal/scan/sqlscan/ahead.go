@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/memo"
 	"github.com/ballpark-sql/ballpark/internal/scan"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
@@ -25,7 +24,7 @@ type ahead struct {
 	parts   []part
 	fetched int
 
-	reaches *lru.Cache[string, catalog.Step] // by shape
+	reaches *memo.Cache[string, catalog.Step] // by shape
 	shape   string
 	likely  catalog.Step
 }
@@ -35,7 +34,7 @@ type part struct {
 	groups []scan.Group
 }
 
-func newAhead(c *cursor, reaches *lru.Cache[string, catalog.Step]) *ahead {
+func newAhead(c *cursor, reaches *memo.Cache[string, catalog.Step]) *ahead {
 	pilot := c.Source.Family.Pilot
 	a := &ahead{cursor: c, reaches: reaches, shape: shapeOf(c.Request), parts: []part{{Span: scan.Span{From: catalog.NoRows, To: pilot}}}}
 	for from := pilot; from > c.Source.Family.Deepest; from = a.parts[len(a.parts)-1].To {

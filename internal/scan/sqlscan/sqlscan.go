@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/memo"
 	"github.com/ballpark-sql/ballpark/internal/scan"
 	"github.com/ballpark-sql/ballpark/internal/site"
 	"github.com/ballpark-sql/ballpark/internal/stats"
@@ -21,12 +20,12 @@ import (
 // A Scanner is a scan.Scanner.
 type Scanner struct {
 	engine  *duck.Engine
-	reaches *lru.Cache[string, catalog.Step]
+	reaches *memo.Cache[string, catalog.Step]
 }
 
 // New makes a Scanner whose engine reads the sources on this machine.
 func New(engine *duck.Engine) Scanner {
-	reaches, _ := lru.New[string, catalog.Step](1024)
+	reaches := memo.New(1<<20, func(shape string, _ catalog.Step) int { return len(shape) })
 	return Scanner{engine, reaches}
 }
 
