@@ -14,10 +14,7 @@ func IsStore(has func(name string) bool) bool {
 }
 
 // InStore reports whether a store uses a name in its own folder.
-func InStore(name string) bool {
-	return name == manifestName || name == spareName || name == copiesDir || name == samplesDir || name == lockName ||
-		strings.HasPrefix(name, logName)
-}
+func InStore(name string) bool { return ownName.MatchString(name) }
 
 var derivedPath = regexp.MustCompile(strings.ReplaceAll(
 	`/(copies/#\.parquet(\.ok|\.new)?|samples/#/([a-z]+-#\.parquet(\.ok)?|#\.json|#-lessons/.*))$`, "#", "[0-9a-f]{16}"))
