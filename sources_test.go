@@ -142,6 +142,8 @@ func TestAFileCountsOnce(t *testing.T) {
 	must(0, l.tryAdd(ballpark.AddOptions{Budget: 10}, "d", "d/*/*.*", "d/*/*/*.parquet", "d/*"))
 	must(0, os.CopyFS(l.path("d/backup"), os.DirFS(l.path("d/store"))))
 	must(0, os.CopyFS(l.path("d/part/copies"), os.DirFS(l.path("d/store/copies"))))
+	must(0, os.CopyFS(l.path("d/no spare"), os.DirFS(l.path("d/store"))))
+	must(0, os.Remove(l.path("d/no spare/manifest.spare.json")))
 	l.always(count, "13")
 
 	l.added("d/_temporary/*/*.parquet") // as it was asked for
@@ -182,6 +184,17 @@ func TestMovedParquetIsAddedAgain(t *testing.T) {
 	l.refuses(l.path("old"), "--gone forget")
 	l.added("new")
 	l.always(count, "10")
+}
+
+func TestACopiedProjectHasItsOwnFiles(t *testing.T) {
+	l, other := newLab(t), newLab(t)
+	l.parquet("d/a.parquet", tenRows)
+	l.text("d/b.csv", "n\n-999\n")
+	l.addedWith(ballpark.TextOptions{Nulls: []string{"-999"}}, "d")
+	must(0, os.CopyFS(other.dir, os.DirFS(l.dir)))
+	other.text("d/c.csv", "n\n-999\n")
+	other.added("d")
+	other.always("SELECT count(*), count(n) FROM t", "12 10")
 }
 
 func TestRowsOfAFileThatIsGoneAreAskedAbout(t *testing.T) {
@@ -286,10 +299,19 @@ func TestSparseTextFilesAreRead(t *testing.T) {
 	l.text("d/2.csv", "day,n,note,,\n,5,x\n,6,y,\n")
 	l.text("d/3.jsonl", `{"day": null, "n": 7}`+"\n")
 	l.text("d/4.csv", "")
+	l.text("d/5.csv", "No rows were found\n")
 	l.always("SELECT max(day), typeof(max(day)), sum(n), count(*) FROM t", "2024-01-02 DATE 18 4")
 
 	age(l.text("d/2.csv", ""))
-	l.always("SELECT sum(n) FROM t", "7")
+	l.always("FROM t ORDER BY n", "∅ 7 ∅; 2024-01-02 ∅ ∅")
+
+	l.parquet("d/6.parquet", "SELECT hash(i) % 1000 AS n FROM range(5000) r(i)")
+	must(0, l.tryAdd(ballpark.AddOptions{Budget: 10}, "d"))
+	l.text("d/7.csv", "")
+	l.always(count+" ERROR WITHIN 5%", "5002")
+	if answer := l.query("SELECT avg(n) FROM t ERROR WITHIN 20%"); answer.Exact || noted(answer, ballpark.NoteChangedFiles) {
+		t.Errorf("the samples do not serve: %v", answer.Notes)
+	}
 }
 
 func TestFilesWithoutAKnownExtensionAreRead(t *testing.T) {

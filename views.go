@@ -35,7 +35,9 @@ type watch struct {
 	mu      sync.Mutex
 	view    *tableView
 	checked time.Time
-	files   ingest.Watch
+	// For a table on this machine, the holder of surveying is the one to use files and checked, and to set view.
+	surveying chan struct{}
+	files     ingest.Watch
 	// For a table on a cluster, next is the survey that is due or under way, and took the time of the last.
 	next *survey
 	took time.Duration
@@ -92,7 +94,8 @@ func (db *DB) viewOf(ctx context.Context, table *catalog.Table, recheck bool) (*
 	db.tables.mu.Lock()
 	w := db.tables.watched[table]
 	if w == nil {
-		w = &watch{view: &tableView{}, files: ingest.Watch{Table: table, Engine: db.engine, Scratch: db.draftFolder}}
+		w = &watch{view: &tableView{}, surveying: make(chan struct{}, 1)}
+		w.files = ingest.Watch{Table: table, Engine: db.engine, Scratch: db.draftFolder}
 		db.tables.watched[table] = w
 	}
 	db.tables.mu.Unlock()
@@ -100,16 +103,24 @@ func (db *DB) viewOf(ctx context.Context, table *catalog.Table, recheck bool) (*
 		return db.remoteView(ctx, table, w, recheck)
 	}
 
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	// Converting text may take long, so a query that waits for another's survey can still be cancelled.
+	select {
+	case w.surveying <- struct{}{}:
+		defer func() { <-w.surveying }()
+	case <-ctx.Done():
+		return nil, public(ctx.Err(), CodeFile)
+	}
 	if now := time.Now(); recheck || now.Sub(w.checked) >= recheckAfter || len(w.view.Files) <= fewFiles {
 		snapshot, err := w.files.Survey(ctx)
 		if err != nil {
+			w.checked = time.Time{}
 			return nil, public(err, CodeFile)
 		}
 		w.checked = now
 		if snapshot != w.view.Snapshot {
+			w.mu.Lock()
 			w.view = &tableView{Snapshot: snapshot, copies: snapshot.Files.Seals()}
+			w.mu.Unlock()
 		}
 	}
 	return w.view, nil

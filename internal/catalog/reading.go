@@ -35,7 +35,7 @@ func (files Files) Relation(columns []duck.Column) string {
 
 // union has one SELECT for each set of files that a reader can take together. extra gives more items for one.
 func (files Files) union(columns []duck.Column, extra func(alike Files) []string) string {
-	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return len(*f.Columns) == 0 })
+	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return f.Rows == 0 })
 	if len(files) == 0 {
 		own := []duck.Column{{Name: RowColumn, Type: OwnTypes[RowColumn]}, {Name: FileColumn, Type: OwnTypes[FileColumn]}}
 		return Nothing(slices.Concat(columns, own[:len(extra(nil))]))
@@ -108,7 +108,7 @@ func valueOf(column duck.Column, has []duck.Column) (value string, found bool) {
 	for at, c := range has {
 		zoned := c.Type == duck.TimestampTZ || c.Type == Nanoseconds || c.Type == FineNanoseconds
 		if zoned && SameName(NanosecondsOf(c.Name), column.Name) {
-			return Cast("epoch_ns("+alias(at)+")", duck.BigInt, column.Type), true
+			return Cast("try(epoch_ns("+alias(at)+"))", duck.BigInt, column.Type), true
 		}
 	}
 	return "", false

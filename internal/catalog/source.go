@@ -12,6 +12,8 @@ import (
 type Source struct {
 	// Path is absolute.
 	Path string `json:"path"`
+	// Relative is the path from the store when it was added, by which it is known in a copy of both.
+	Relative string `json:"relative,omitempty"`
 	// Text is the options with which its text files are read.
 	Text json.RawMessage `json:"text,omitempty"`
 
@@ -21,9 +23,11 @@ type Source struct {
 	Guessed bool `json:"guessed,omitempty"`
 }
 
+const wildcards = "*?[{"
+
 // Fixed is the source's path, or of a glob the folder above its first wildcard.
 func (s Source) Fixed() string {
-	wildcard := strings.IndexAny(s.Path, "*?[{")
+	wildcard := strings.IndexAny(s.Path, wildcards)
 	if wildcard < 0 {
 		return s.Path
 	}
@@ -35,6 +39,9 @@ func (s Source) Covers(path string) bool {
 	if path == s.Path || Within(path, s.Path) {
 		return true
 	}
+	if !strings.ContainsAny(s.Path, wildcards) {
+		return false
+	}
 	matches, _ := doublestar.PathMatch(filepath.Join(s.Path, "**"), path) // a malformed glob names nothing
 	return matches
 }
@@ -42,5 +49,6 @@ func (s Source) Covers(path string) bool {
 // Within reports whether a path lies below a folder.
 func Within(path, folder string) bool {
 	const separator = string(filepath.Separator)
-	return strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator)
+	rest, below := strings.CutPrefix(path, strings.TrimSuffix(folder, separator))
+	return below && strings.HasPrefix(rest, separator)
 }

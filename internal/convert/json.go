@@ -76,7 +76,10 @@ func (j *job) jsonTable(ctx context.Context, f file) (*table, error) {
 		switch _, forced := j.forcedType(key.Name); {
 		case key.Type == "JSON": // values of several kinds, such as numbers and "NA"
 		case !forced && (key.Type.Nested() || key.Type == duck.Boolean || key.Type == duck.BigInt && len(j.Nulls) == 0):
-			c.typed, typ = true, storable(key.Type)
+			c.typed = true
+			if typ, err = j.nestedType(ctx, reader, key); err != nil {
+				return nil, err
+			}
 		case key.Type.Numeric():
 			c.holds = numbers
 		default:
@@ -87,6 +90,27 @@ func (j *job) jsonTable(ctx context.Context, f file) (*table, error) {
 	}
 	t.from = reader + "columns = {" + strings.Join(declared, ", ") + "}) AS file(" + strings.Join(aliases, ", ") + ")"
 	return t, nil
+}
+
+// nestedType is the type in which a key's values are kept as DuckDB has parsed them. It is JSON if
+// a DOUBLE within them would round one of their integers.
+func (j *job) nestedType(ctx context.Context, reader string, key duck.Column) (duck.Type, error) {
+	typ := storable(key.Type)
+	if !strings.Contains(string(typ), string(duck.Double)) {
+		return typ, nil
+	}
+	long := func(json string) string {
+		return "regexp_extract_all(" + json + `, '[:,\[](-?\d{16,})(\.0)?\b', 1)`
+	}
+	rows, err := j.engine.Rows(ctx, fmt.Sprintf(`
+		SELECT 1 FROM %scolumns = {%s: 'JSON'}) AS file(v)
+		WHERE CASE WHEN regexp_matches(v, '[:,\[]-?\d{16,}[,}\]]') THEN NOT list_has_all(%s, %s) END LIMIT 1`,
+		reader, duck.Text(key.Name), long(fmt.Sprintf("to_json(TRY_CAST(v AS %s))", typ)), long("v")))
+	if len(rows) > 0 {
+		j.note("column %q stays JSON, since a DOUBLE would round the long integers in it", key.Name)
+		return "JSON", nil
+	}
+	return typ, err
 }
 
 var (

@@ -81,7 +81,11 @@ func (s *survey) holders() (byColumn [][]holder) {
 	}
 	var groups []group
 	files := map[group]catalog.Files{}
+	anyRows := s.now.Files.Rows() > 0
 	for _, file := range s.now.Files {
+		if file.Origin != "" && file.Rows == 0 && anyRows {
+			continue // its only line need not be a header: it may say that an export found nothing
+		}
 		g := group{file.Layout, known[file.Path]}
 		if files[g] == nil {
 			groups = append(groups, g)

@@ -159,8 +159,8 @@ func (s *survey) holdsAll(ctx context.Context, file, old catalog.File) bool {
 
 // A query converts the text of an unchecked table again only if it has as few files and bytes as these.
 const (
-	fewCopies = 8
-	fewBytes  = 4 << 20
+	fewFiles = 8
+	fewBytes = 4 << 20
 )
 
 // recheckCopy converts a file of format 1 again, since that took codes such as 1.10 for numbers and
@@ -168,8 +168,9 @@ const (
 func (s *survey) recheckCopy(ctx context.Context, f *textFile) error {
 	old := *f.same
 	if !s.writing {
-		suspect, copies := hasType(s.table.Columns, duck.Double), s.table.Files.Seals()
-		if small := len(copies) <= fewCopies && f.Stamp.Size <= fewBytes/int64(len(copies)); !suspect || !small {
+		files := int64(len(s.table.Files))
+		suspect, small := hasType(s.table.Columns, duck.Double), files <= fewFiles && f.Stamp.Size <= fewBytes/files
+		if !suspect || !small {
 			if suspect && hasType(*old.Columns, duck.Double) {
 				s.now.Outdated++
 			}

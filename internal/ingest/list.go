@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -98,7 +99,8 @@ func closer(source, earlier catalog.Source) bool {
 
 // covers reports whether a source would name a path, also if that has been compressed or decompressed.
 func covers(source catalog.Source, path string) bool {
-	return source.Covers(path) || convert.Uncompressed(source.Path) == convert.Uncompressed(path)
+	related := strings.HasPrefix(path, source.Path) || strings.HasPrefix(source.Path, strings.TrimSuffix(path, filepath.Ext(path)))
+	return source.Covers(path) || related && convert.Uncompressed(source.Path) == convert.Uncompressed(path)
 }
 
 // owner is the index of the source whose options apply to a path, or -1.

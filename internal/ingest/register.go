@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ func (a *Addition) notef(format string, args ...any) {
 func (a *Addition) Prepare(ctx context.Context, paths []string) error {
 	a.named, a.inherits = map[string]bool{}, map[string]bool{}
 	for _, path := range paths {
-		if info, err := os.Stat(path); path == Input && a.Input != nil || err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		if path == Input && a.Input != nil || isPipe(path) {
 			a.pipes = append(a.pipes, path)
 			continue
 		}
@@ -77,7 +78,7 @@ func (a *Addition) Prepare(ctx context.Context, paths []string) error {
 func (a *Addition) Register(
 	ctx context.Context, engine *duck.Engine, w *catalog.Writer, table *catalog.Table, progress func(string, float64),
 ) error {
-	a.addSources(table)
+	a.addSources(table, w.Store)
 	for _, pipe := range a.pipes {
 		progress("reading "+streamName(pipe), 0)
 		if err := a.spool(ctx, w, pipe); err != nil {
@@ -104,14 +105,20 @@ func (a *Addition) Register(
 }
 
 // addSources gives a table the paths with their options. A new path starts with those of a folder that it is in.
-func (a *Addition) addSources(table *catalog.Table) {
+func (a *Addition) addSources(table *catalog.Table, store catalog.Store) {
 	earlier := slices.Clone(table.Sources)
-	index := map[string]int{}
+	index, byRelative := map[string]int{}, map[string]int{}
 	for i, source := range table.Sources {
-		index[source.Path] = i
+		index[source.Path], byRelative[source.Relative] = i, i
 	}
 	for _, path := range a.paths {
+		relative, _ := filepath.Rel(store.Dir, path)
 		at, known := index[path]
+		if twin, found := byRelative[relative]; !known && found && relative != "" && copiedTo(table, earlier[twin], path) {
+			a.notef("%s takes the place of %s, since the store was moved or copied with it", path, earlier[twin].Path)
+			at, known, index[path] = twin, true, twin
+			table.Sources[at].Path, table.Sources[at].Root = path, ""
+		}
 		if !known {
 			source := catalog.Source{Path: path}
 			if around := owner(earlier, path); around >= 0 {
@@ -122,11 +129,24 @@ func (a *Addition) addSources(table *catalog.Table) {
 			a.inherits[path] = !a.Reset && source.Text == nil
 		}
 		source := &table.Sources[at]
+		source.Relative = relative
 		if a.Reset || source.Guessed && a.hasOptions() {
 			source.Text, source.Guessed = nil, false
 		}
 		source.Text = encode(a.Text.Over(optionsOf(*source)))
 	}
+}
+
+// copiedTo reports whether a path has one of the files that a source gave the table, by its name and size.
+func copiedTo(table *catalog.Table, source catalog.Source, path string) bool {
+	return slices.ContainsFunc(table.Files, func(file catalog.File) bool {
+		rest, below := strings.CutPrefix(file.Name(), source.Fixed())
+		if !below {
+			return false
+		}
+		stamp, err := catalog.StampOf(catalog.Source{Path: path}.Fixed() + rest)
+		return err == nil && stamp.Size == file.Stamp.Size
+	})
 }
 
 // checkTypes refuses a --type for a column that no file has.
@@ -163,6 +183,14 @@ func (a *Addition) noteSurvey(now *catalog.Snapshot) {
 			}
 		}
 	}
+}
+
+var descriptor = regexp.MustCompile(`^/dev/stdin$|^/(dev|proc/self)/fd/\d+$`)
+
+// isPipe reports whether a path can be read only now, and so cannot be a source.
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || descriptor.MatchString(path))
 }
 
 func streamName(pipe string) string {

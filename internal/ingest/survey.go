@@ -41,7 +41,7 @@ func (w *Watch) survey(ctx context.Context) (*catalog.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.last != nil && len(w.last.Unfinished) == 0 && slices.Equal(listing.Entries, w.entries) {
+	if w.last != nil && slices.Equal(listing.Entries, w.entries) && !w.overdue() {
 		return w.last, w.last.Files.Seals().Verify()
 	}
 	s := newSurvey(w.Engine, w.Table, listing, &Addition{Gone: DeferGone})
@@ -58,6 +58,13 @@ func (w *Watch) survey(ctx context.Context) (*catalog.Snapshot, error) {
 		w.last = s.now
 	}
 	return w.last, nil
+}
+
+// overdue reports whether a file that was left out as unfinished has stayed so for too long.
+func (w *Watch) overdue() bool {
+	return len(w.last.Unfinished) > 0 && slices.ContainsFunc(w.entries, func(e Entry) bool {
+		return !recent(e) && slices.Contains(w.last.Unfinished, e.Path)
+	})
 }
 
 // A survey is one comparison of a listing with the files that a table recorded.

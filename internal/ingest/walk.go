@@ -119,7 +119,7 @@ func (w *walk) isStore(folder string) bool {
 		if w.stores == nil {
 			w.stores = map[string]bool{}
 		}
-		store = catalog.IsStore(existsIn(folder))
+		store = catalog.IsStore(folder, existsIn(folder))
 		w.stores[folder] = store
 	}
 	return store
@@ -164,7 +164,7 @@ func (w *walk) visitFolder(ctx context.Context, folder string) error {
 		})
 		return found
 	}
-	store := catalog.IsStore(has)
+	store := catalog.IsStore(folder, has)
 	if store && folder != w.root {
 		return nil
 	}
