@@ -252,7 +252,7 @@ func (e *edit) rebuild(ctx context.Context) (err error) {
 		if f := familyOf(pin); suits(e.table.Columns, f) {
 			families = append(families, f)
 		} else {
-			e.notes = append(e.notes, fmt.Sprintf("the sample %s waits, since one of its columns is gone or has changed its type", f.Name))
+			e.notes = append(e.notes, "the sample "+f.Name+" waits, since a column of it is gone or has another type")
 		}
 	}
 	e.Samples = nil

@@ -123,7 +123,8 @@ func (m *folderModel) rewrite(path string) {
 }
 
 func (m *folderModel) rename(path string) {
-	to := m.newPath(path[strings.Index(path, "."):])
+	_, extension, _ := strings.Cut(path, ".")
+	to := m.newPath("." + extension)
 	must(0, os.Rename(m.at(path), m.at(to)))
 	m.files[to] = m.files[path]
 	delete(m.files, path)

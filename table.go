@@ -194,7 +194,8 @@ func (db *DB) describe(table *catalog.Table) Table {
 		}
 	}
 	for _, pin := range waiting(samples, table.Pins) {
-		t.Samples = append(t.Samples, Sample{Name: pin.Name, Columns: pin.Columns, Cap: pin.Cap, Key: pin.Key, Pinned: true})
+		unbuilt := Sample{Name: pin.Name, Columns: pin.Columns, Cap: pin.Cap, Key: pin.Key, Pinned: true}
+		t.Samples = append(t.Samples, unbuilt)
 	}
 	return t
 }

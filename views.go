@@ -187,16 +187,16 @@ func (v *tableView) noteChanges(a *Answer) {
 		a.notef(NoteChangedFiles, "%d file(s) of %s are gone and not counted, such as %s", len(v.Gone), name, v.Gone[0].Path)
 	}
 	if len(v.Stranded) > 0 {
-		a.notef(NoteChangedFiles, "%d text file(s) of %s are gone, such as %s; their rows count until `ballpark refresh` is told "+
-			"to forget them", len(v.Stranded), name, v.Stranded[0].Origin)
+		a.notef(NoteChangedFiles, "%d text file(s) of %s are gone, such as %s; "+
+			"their rows count until `ballpark refresh` is told to forget them", len(v.Stranded), name, v.Stranded[0].Origin)
 	}
 	if len(v.Unfinished) > 0 {
-		a.notef(NoteChangedFiles, "%d file(s) of %s are still being written, such as %s; their new rows do not count yet",
-			len(v.Unfinished), name, v.Unfinished[0])
+		a.notef(NoteChangedFiles, "%d file(s) of %s are still being written, such as %s; "+
+			"their new rows do not count yet", len(v.Unfinished), name, v.Unfinished[0])
 	}
 	if v.Outdated > 0 {
-		a.notef(NoteChangedFiles, "%d text file(s) of %s were converted by an earlier Ballpark, which could take codes for numbers; "+
-			"run `ballpark refresh`", v.Outdated, name)
+		a.notef(NoteChangedFiles, "%d text file(s) of %s were converted by an earlier Ballpark, "+
+			"which could take codes for numbers; run `ballpark refresh`", v.Outdated, name)
 	}
 }
 

@@ -32,7 +32,8 @@ var manifestStart = regexp.MustCompile(`^\{"checksum":"[0-9a-f]{16}","format":`)
 func InStore(name string) bool { return ownName.MatchString(name) }
 
 var derivedPath = regexp.MustCompile(strings.ReplaceAll(
-	`/(copies/#\.parquet(\.ok|\.new)?|samples/#/([a-z]+-#\.parquet(\.ok)?|#\.json|#-lessons/.*))$`, "#", "[0-9a-f]{16}"))
+	`/(copies/#\.parquet(\.ok|\.new)?|samples/#/([a-z]+-#\.parquet(\.ok)?|#\.json|#-lessons/.*))$`,
+	"#", "[0-9a-f]{16}"))
 
 // Derived reports whether a path ends as those of a store's copies and samples do.
 func Derived(path string) bool {

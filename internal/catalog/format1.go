@@ -35,7 +35,8 @@ func decodeFormat1(text []byte) (*Manifest, error) {
 		withText := 0
 		for _, path := range stored.Sources {
 			source := Source{Path: path, Root: rootOfColumns(Source{Path: path}, table)}
-			if slices.ContainsFunc(table.Files, func(f File) bool { return f.Origin != "" && source.Covers(f.Origin) }) {
+			copied := func(f File) bool { return f.Origin != "" && source.Covers(f.Origin) }
+			if slices.ContainsFunc(table.Files, copied) {
 				source.Text = stored.Text
 				withText++
 			}

@@ -45,7 +45,8 @@ func (f File) FolderValues() (values []FolderValue) {
 		badEscape := v.Text == text && strings.Contains(text, "%")
 		v.usual = v.Column == key && (v.Null || !v.Blank()) && !badEscape && !strings.ContainsAny(folder, "?\\\n")
 		_, own := FindColumn(*f.Columns, v.Column)
-		if !own && !slices.ContainsFunc(values, func(other FolderValue) bool { return SameName(other.Column, v.Column) }) {
+		repeated := slices.ContainsFunc(values, func(w FolderValue) bool { return SameName(w.Column, v.Column) })
+		if !own && !repeated {
 			values = append(values, v)
 		}
 	}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -23,28 +24,34 @@ func (files Files) reader(options string) string {
 
 // Query is a SQL query for the rows of some of a table's files, with the whole table's columns.
 func (files Files) Query(columns []duck.Column) string {
-	return files.union(columns, func(Files) []string { return nil })
+	var selects []string
+	for _, alike := range files.readTogether(columns) {
+		selects = append(selects, alike.selection(columns))
+	}
+	return cmp.Or(strings.Join(selects, " UNION ALL "), Nothing(columns))
 }
 
 // Relation is Query as a relation that also has RowColumn and FileColumn.
 func (files Files) Relation(columns []duck.Column) string {
-	return "(" + files.union(columns, func(alike Files) []string {
-		return []string{"file_row_number AS " + duck.Name(RowColumn), idByIndex(alike.IDs()) + " AS " + duck.Name(FileColumn)}
-	}) + ")"
+	var selects []string
+	for _, alike := range files.readTogether(columns) {
+		selects = append(selects, alike.selection(columns,
+			"file_row_number AS "+duck.Name(RowColumn), idByIndex(alike.IDs())+" AS "+duck.Name(FileColumn)))
+	}
+	if selects == nil {
+		own := []duck.Column{{Name: RowColumn, Type: duck.BigInt}, {Name: FileColumn, Type: OwnTypes[FileColumn]}}
+		return "(" + Nothing(slices.Concat(columns, own)) + ")"
+	}
+	return "(" + strings.Join(selects, " UNION ALL ") + ")"
 }
 
-// union has one SELECT for each set of files that a reader can take together. extra gives more items for one.
-func (files Files) union(columns []duck.Column, extra func(alike Files) []string) string {
+// readTogether splits the files that have rows into sets that one reader can take.
+func (files Files) readTogether(columns []duck.Column) (sets []Files) {
 	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return f.Rows == 0 })
-	if len(files) == 0 {
-		own := []duck.Column{{Name: RowColumn, Type: OwnTypes[RowColumn]}, {Name: FileColumn, Type: OwnTypes[FileColumn]}}
-		return Nothing(slices.Concat(columns, own[:len(extra(nil))]))
-	}
-	var selects []string
 	for _, alike := range groupBy(files, func(f File) [2]string { return [2]string{f.Layout, f.hiveTypes(columns)} }) {
-		selects = append(selects, Files(alike).selection(columns, extra(alike)))
+		sets = append(sets, alike)
 	}
-	return strings.Join(selects, " UNION ALL ")
+	return sets
 }
 
 // hiveTypes is the option with which DuckDB itself takes the file's FolderValues from its path, and so need
@@ -66,7 +73,7 @@ func (f File) hiveTypes(columns []duck.Column) string {
 }
 
 // selection reads files that have one layout and the same hiveTypes.
-func (files Files) selection(columns []duck.Column, extra []string) string {
+func (files Files) selection(columns []duck.Column, extra ...string) string {
 	has, hiveTypes := *files[0].Columns, files[0].hiveTypes(columns)
 	reader, inFolders := files.Reader(), make([][]FolderValue, len(files))
 	if hiveTypes != "" {

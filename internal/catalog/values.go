@@ -25,8 +25,9 @@ func Cast(value string, from, to duck.Type) string {
 		return value
 	case from == FineNanoseconds:
 		// A cast would round, and so move the last instant of a day into the next.
-		return fmt.Sprintf("coalesce(make_timestamptz((epoch_ns(%s) - (epoch_ns(%[1]s) %% 1000 + 1000) %% 1000) // 1000), %[1]s::%s)",
-			value, duck.TimestampTZ)
+		microseconds := fmt.Sprintf("(epoch_ns(%s) - (epoch_ns(%[1]s) %% 1000 + 1000) %% 1000) // 1000", value)
+		// Only a cast keeps an infinite time.
+		return fmt.Sprintf("coalesce(make_timestamptz(%s), %s::%s)", microseconds, value, duck.TimestampTZ)
 	case from == "BLOB" && to == duck.Varchar:
 		return "decode(" + value + ")"
 	default:

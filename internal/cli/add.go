@@ -72,7 +72,7 @@ given. Over https, BALLPARK_TRINO_PASSWORD or BALLPARK_TRINO_TOKEN signs the use
 	flags.BoolVar(&text.Verbatim, "verbatim", false, "keep the spaces around text, and its accents as they are encoded")
 	flags.BoolVar(&text.NoHeader, "no-header", false, "the first line is data")
 	flags.BoolVar(&text.NoQuotes, "no-quotes", false, `treat " as ordinary text`)
-	flags.BoolVar(&options.ResetText, "reset-flags", false, "forget the flags for text that these paths were added with")
+	flags.BoolVar(&options.ResetText, "reset-flags", false, "forget the flags for text that these paths had")
 	goneFlag(cmd, &options.Gone)
 	text.Types = map[string]string{}
 	flags.Func("type", "read a column of a text file as a type, given as `COLUMN=TYPE`; may repeat", func(value string) error {
@@ -149,11 +149,12 @@ func upkeep(cmd *cobra.Command, change func(ballpark.Progress) (*ballpark.Table,
 		render.Percent(float64(table.SampleBytes)/float64(table.Bytes)), render.Duration(time.Since(start)))
 	for _, s := range table.Samples {
 		shape := "uniform, and more of the extreme ones"
-		if s.Rows == 0 && s.Pinned {
+		switch {
+		case s.Rows == 0 && s.Pinned:
 			shape = "waiting until it can be built"
-		} else if s.Cap > 0 {
+		case s.Cap > 0:
 			shape = fmt.Sprintf("about %s for each %s, and more of the extreme ones", render.Count(s.Cap), strings.Join(s.Columns, " and "))
-		} else if s.Key != "" {
+		case s.Key != "":
 			shape = fmt.Sprintf("all those of %s of the values of %s", render.Percent(s.Share), s.Key)
 		}
 		fmt.Fprintf(w, "  %s: %s rows; %s\n", s.Name, render.Count(s.Rows), shape)

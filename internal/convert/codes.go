@@ -15,7 +15,8 @@ type spelling int64
 // spelled is SQL for the spelling of some text.
 func spelled(text string) string {
 	return fmt.Sprintf(`bit_or(CASE WHEN contains(%s, '.') THEN
-		(1 << least(greatest(strlen(%[1]s) - instr(%[1]s, '.'), 1), 30)) + (suffix(%[1]s, '0') AND NOT suffix(%[1]s, '.0'))::INTEGER END)`,
+		(1 << least(greatest(strlen(%[1]s) - instr(%[1]s, '.'), 1), 30))
+		+ (suffix(%[1]s, '0') AND NOT suffix(%[1]s, '.0'))::INTEGER END)`,
 		text)
 }
 

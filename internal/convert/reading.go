@@ -90,7 +90,7 @@ func (j *job) readings(holds contents) []reading {
 	default:
 		// A program that writes an exponent gives it a sign, or has fractions too.
 		codes := []reading{{typ: duck.Varchar, pattern: `0|[1-9]\d{0,37}|\d+[eE]\d+`,
-			note: "stays text because values such as 12E3 among whole numbers may be codes; --type chooses another type"}}
+			note: "stays text because values such as 12E3 may be codes; --type chooses another type"}}
 		return slices.Concat(given, integers, codes, fractions, dates, others)
 	}
 }

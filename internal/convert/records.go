@@ -38,7 +38,8 @@ func (r record) extent() int {
 // Returning io.EOF stops without one.
 func (j *job) records(ctx context.Context, delimiter string, from int, visit func(record) error) error {
 	return j.source.read(ctx, func(text *bufio.Reader, _ bool) (err error) {
-		s := &scanner{lines: bufio.NewScanner(text), delimiter: delimiter, quotes: !j.NoQuotes && delimiter != hiveDelimiter}
+		quotes := !j.NoQuotes && delimiter != hiveDelimiter
+		s := &scanner{lines: bufio.NewScanner(text), delimiter: delimiter, quotes: quotes}
 		s.lines.Buffer(nil, maxRowBytes)
 		s.lines.Split(splitLines)
 		for err == nil && s.line+1 < from {

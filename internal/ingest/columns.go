@@ -164,7 +164,7 @@ func (s *survey) checkFolders(ctx context.Context, own duck.Column, c *folderCol
 		return has
 	})
 	text, _ := rows[0][0].(string)
-	return fmt.Errorf("column %s is %s in %s, and %q in the folder of %s; rename the folder, or rewrite one of the files",
+	return fmt.Errorf("column %s is %s in %s, and %q in the folder of %s; rename the folder, or rewrite a file",
 		own.Name, own.Type, s.now.Files[holds].Name(), text, c.values[text].Name())
 }
 

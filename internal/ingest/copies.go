@@ -75,7 +75,7 @@ func (s *survey) convert(
 			report, err = s.convertSoFar(ctx, f.Path, target, options)
 		}
 		if empty = errors.Is(err, convert.ErrEmpty); empty {
-			return s.engine.Exec(ctx, "COPY (SELECT 0 AS nothing WHERE false) TO "+duck.Text(target)+" (FORMAT parquet)")
+			return s.engine.Exec(ctx, "COPY (SELECT 0 WHERE false) TO "+duck.Text(target)+" (FORMAT parquet)")
 		}
 		return err
 	})
@@ -112,7 +112,9 @@ func toParquet(
 }
 
 // convertSoFar converts the whole lines that a growing file has now, as a query on a log needs.
-func (s *survey) convertSoFar(ctx context.Context, path, target string, options convert.Options) (convert.Report, error) {
+func (s *survey) convertSoFar(
+	ctx context.Context, path, target string, options convert.Options,
+) (convert.Report, error) {
 	still := filepath.Join(filepath.Dir(target), "so-far-"+filepath.Base(convert.Uncompressed(path)))
 	out, err := os.Create(still)
 	if err != nil {
@@ -162,7 +164,8 @@ func Restore(
 		stamp, err := catalog.StampOf(file.Origin)
 		source := owner(table.Sources, file.Origin)
 		if errors.Is(err, fs.ErrNotExist) || source < 0 {
-			failures = append(failures, fmt.Errorf("%s is gone, so its copy cannot be made again; restore it, or %s, from a backup",
+			failures = append(failures, fmt.Errorf(
+				"%s is gone, so its copy cannot be made again; restore it, or %s, from a backup",
 				file.Origin, file.Path))
 			continue
 		}
@@ -171,7 +174,8 @@ func Restore(
 		case err != nil:
 			failures = append(failures, err)
 		case again.Sum != file.Sum:
-			failures = append(failures, fmt.Errorf("%s no longer converts to the same rows; add it again, or restore %s from a backup",
+			failures = append(failures, fmt.Errorf(
+				"%s no longer converts to the same rows; add it again, or restore %s from a backup",
 				file.Origin, file.Path))
 		default:
 			table.Files[i].Path = again.Path

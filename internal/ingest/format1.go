@@ -47,8 +47,9 @@ func (s *survey) recheckParquet(ctx context.Context, recorded map[string]catalog
 		return nil, nil
 	}
 	// One query tells which files are alike, so that only one of each kind need be inspected.
-	rows, err := s.engine.Rows(ctx, "SELECT file_name, hash(list((name, type, logical_type, duckdb_type) ORDER BY column_id))"+
-		"::VARCHAR FROM parquet_schema("+duck.Paths(paths...)+") GROUP BY file_name")
+	rows, err := s.engine.Rows(ctx, `
+		SELECT file_name, hash(list((name, type, logical_type, duckdb_type) ORDER BY column_id))::VARCHAR
+		FROM parquet_schema(`+duck.Paths(paths...)+`) GROUP BY file_name`)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +127,10 @@ func (s *survey) withoutSuccessor(ctx context.Context, gone []*catalog.File) ([]
 		func(heir, old catalog.File) bool { return s.holdsAll(ctx, heir, old) },
 	} {
 		gone = slices.DeleteFunc(gone, func(c *catalog.File) bool {
-			at := slices.IndexFunc(heirs, func(heir catalog.File) bool { return ofFormat1(c) && !c.Kept && succeeds(heir, *c) })
+			if !ofFormat1(c) || c.Kept {
+				return false
+			}
+			at := slices.IndexFunc(heirs, func(heir catalog.File) bool { return succeeds(heir, *c) })
 			if at >= 0 {
 				heirs = slices.Delete(heirs, at, at+1)
 			}
@@ -138,7 +142,9 @@ func (s *survey) withoutSuccessor(ctx context.Context, gone []*catalog.File) ([]
 
 // retyped are the types that the same options may give to a column, if its file has grown or the rules have changed.
 var retyped = map[[2]duck.Type]bool{
-	{duck.BigInt, duck.Double}: true, {duck.Double, duck.Varchar}: true, {duck.TimestampTZ, catalog.FineNanoseconds}: true,
+	{duck.BigInt, duck.Double}: true,
+{duck.Double, duck.Varchar}: true,
+{duck.TimestampTZ, catalog.FineNanoseconds}: true,
 }
 
 // holdsAll reports whether a copy has all the rows of an older one.

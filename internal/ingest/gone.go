@@ -3,6 +3,7 @@ package ingest
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
@@ -137,9 +138,11 @@ func (s *survey) checkOutages() error {
 	return nil
 }
 
+// outage also gives the source's last name, since a server hides folders from its clients.
 func (s *survey) outage(path string) error {
-	return fmt.Errorf("table %s lacks all the rows of %s, which is missing or has no files; bring it back, add it where it "+
-		"has moved to, or if it is gone for good run `ballpark refresh %[1]s --gone forget`", s.table.Name, path)
+	return fmt.Errorf("table %s lacks all the rows of its source %q: %s is missing or has no files; bring it back, "+
+		"add it where it has moved to, or if it is gone for good run `ballpark refresh %[1]s --gone forget`",
+		s.table.Name, filepath.Base(path), path)
 }
 
 // withoutDeadSources leaves out the sources that are missing, and that the table has no rows of.

@@ -90,16 +90,18 @@ func distinct(entries []Entry, sources []catalog.Source) []Entry {
 	return kept
 }
 
-// closer reports whether a source names a file more closely than an earlier one that also names it.
+// closer reports whether a source names a file at least as closely as an earlier one that also names it:
+// a file before its folder, and a glob before the folder that it searches.
 func closer(source, earlier catalog.Source) bool {
-	depth := func(s catalog.Source) int { return strings.Count(s.Fixed(), string(os.PathSeparator)) }
-	named := func(s catalog.Source) int { return strings.Count(s.Path, string(os.PathSeparator)) }
-	return cmp.Or(cmp.Compare(depth(source), depth(earlier)), cmp.Compare(named(source), named(earlier))) >= 0
+	deeper := func(a, b string) int {
+		return strings.Count(a, string(filepath.Separator)) - strings.Count(b, string(filepath.Separator))
+	}
+	return cmp.Or(deeper(source.Fixed(), earlier.Fixed()), deeper(source.Path, earlier.Path)) >= 0
 }
 
 // covers reports whether a source would name a path, also if that has been compressed or decompressed.
 func covers(source catalog.Source, path string) bool {
-	related := strings.HasPrefix(path, source.Path) || strings.HasPrefix(source.Path, strings.TrimSuffix(path, filepath.Ext(path)))
+	related := strings.HasPrefix(source.Path, strings.TrimSuffix(path, filepath.Ext(path))) // which is quick to tell
 	return source.Covers(path) || related && convert.Uncompressed(source.Path) == convert.Uncompressed(path)
 }
 

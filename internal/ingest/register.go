@@ -65,7 +65,8 @@ func (a *Addition) Prepare(ctx context.Context, paths []string) error {
 		case path == "" || len(listing.Entries)+len(listing.Other) == 0:
 			return fmt.Errorf("found no file at %q", path)
 		case len(listing.Entries) == 0:
-			return fmt.Errorf("cannot tell the format of %s: Ballpark reads Parquet, CSV, TSV and JSON Lines", listing.Other[0])
+			return fmt.Errorf("cannot tell the format of %s: Ballpark reads Parquet, CSV, TSV and JSON Lines",
+				listing.Other[0])
 		case len(listing.Other) > 0:
 			a.notef("passed over %d file(s) of unknown format, such as %s", len(listing.Other), listing.Other[0])
 		}
@@ -114,7 +115,8 @@ func (a *Addition) addSources(table *catalog.Table, store catalog.Store) {
 	for _, path := range a.paths {
 		relative, _ := filepath.Rel(store.Dir, path)
 		at, known := index[path]
-		if twin, found := byRelative[relative]; !known && found && relative != "" && copiedTo(table, earlier[twin], path) {
+		twin, found := byRelative[relative]
+		if !known && found && relative != "" && copiedTo(table, earlier[twin], path) {
 			a.notef("%s takes the place of %s, since the store was moved or copied with it", path, earlier[twin].Path)
 			at, known, index[path] = twin, true, twin
 			table.Sources[at].Path, table.Sources[at].Root = path, ""
@@ -174,15 +176,26 @@ func (a *Addition) noteSurvey(now *catalog.Snapshot) {
 				column.Name, duck.Name(fine.Name))
 		}
 	}
+	if folder := a.ignoredFolder(now.Columns); folder != "" {
+		a.notef("%s is no column, since only folders below the added path are; add the folder above it for that", folder)
+	}
+}
+
+// ignoredFolder finds a key=value folder in an added path itself, whose key is not a column.
+func (a *Addition) ignoredFolder(columns []duck.Column) string {
 	for _, path := range a.paths {
-		for folder := range strings.SplitSeq(catalog.PartitionOf(catalog.Source{Path: path}.Fixed()), "/") {
+		folders := catalog.Source{Path: path}.Fixed()
+		if info, err := os.Stat(folders); err == nil && !info.IsDir() {
+			folders = filepath.Dir(folders)
+		}
+		for folder := range strings.SplitSeq(catalog.PartitionOf(folders), "/") {
 			key, _, _ := strings.Cut(folder, "=")
-			if _, found := catalog.FindColumn(now.Columns, key); key != "" && !found && folder != filepath.Base(path) {
-				a.notef("%s is no column, since only folders below the added path are; add the folder above it to make it one", folder)
-				return
+			if _, found := catalog.FindColumn(columns, key); key != "" && !found {
+				return folder
 			}
 		}
 	}
+	return ""
 }
 
 var descriptor = regexp.MustCompile(`^/dev/stdin$|^/(dev|proc/self)/fd/\d+$`)

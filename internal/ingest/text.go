@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/convert"
@@ -58,13 +59,17 @@ func (s *survey) takeCopy(ctx context.Context, f *textFile) error {
 	}
 	file, notes, err := s.convert(ctx, f, options)
 	emptied := err == nil && len(*file.Columns) == 0 && f.former != nil && f.former.Rows > 0
-	if (emptied || err != nil && !errors.Is(err, errChanged)) && s.unfinished(ctx, f) {
+	switch {
+	case (emptied || err != nil && !errors.Is(err, errChanged)) && s.unfinished(ctx, f):
 		s.postpone(f.Entry)
 		if f.former != nil {
 			s.keep(*f.former)
 		}
 		return nil
-	} else if err != nil {
+	case err != nil && !s.adding(f) && strings.Contains(err.Error(), " --"):
+		source := s.table.Sources[f.Source]
+		return fmt.Errorf("%w (such flags are for `ballpark add %s %s`)", err, s.table.Name, source.Path)
+	case err != nil:
 		return err
 	}
 	s.addition.Notes = append(s.addition.Notes, notes...)
@@ -152,8 +157,9 @@ func checkDecimals(files catalog.Files) error {
 	for _, file := range files {
 		for separator, other := range users {
 			if file.Doubt != "" && file.Decimals != string(separator) {
-				return fmt.Errorf("column %s of %s may have a decimal or a thousands separator: it was read with the decimal "+
-					"separator %q, and %s with %q; add the first again with --decimal-separator . or --decimal-separator ,",
+				return fmt.Errorf("column %s of %s may have a decimal or a thousands separator: "+
+					"it was read with the decimal separator %q, and %s with %q; "+
+					"add the first again with --decimal-separator . or --decimal-separator ,",
 					file.Doubt, file.Origin, file.Decimals, other.Origin, string(separator))
 			}
 		}

@@ -163,7 +163,7 @@ func (s *survey) find(ctx context.Context, h holder, condition string) (x exampl
 func conflict(a, b example) error {
 	advice := "rewrite one of the files with the other's type"
 	if a.file.Origin != "" || b.file.Origin != "" {
-		advice = fmt.Sprintf("add the text again with --type %s=TYPE, or with --null for a value that stands for a missing one", a.Name)
+		advice = "add the text again with --type " + a.Name + "=TYPE, or with --null for a value that means none"
 	}
 	return fmt.Errorf("column %s is %s in %s, with %q, and %s in %s, with %q, and no type holds both; %s",
 		a.Name, a.tableType(), a.file.Name(), a.value, b.tableType(), b.file.Name(), b.value, advice)

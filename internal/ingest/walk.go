@@ -43,8 +43,10 @@ func (w *walk) run(ctx context.Context) error {
 			return err
 		}
 	}
-	for i := 0; i < len(w.links); i++ { // following one may find more
-		if err := w.follow(ctx, w.links[i]); err != nil {
+	for len(w.links) > 0 { // following one may find more
+		link := w.links[0]
+		w.links = w.links[1:]
+		if err := w.follow(ctx, link); err != nil {
 			return err
 		}
 	}
@@ -223,5 +225,6 @@ func (w *walk) visitFile(ctx context.Context, path string, mode fs.FileMode) err
 // spells reports whether the source is the file itself, or a glob that asks for its extension.
 func (w *walk) spells(path string) bool {
 	source, path := convert.Uncompressed(w.source.Path), convert.Uncompressed(path)
-	return source == path || w.root != w.source.Path && filepath.Ext(path) != "" && filepath.Ext(path) == filepath.Ext(source)
+	extension := filepath.Ext(path)
+	return source == path || w.root != w.source.Path && extension != "" && extension == filepath.Ext(source)
 }
