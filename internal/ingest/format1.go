@@ -142,9 +142,9 @@ func (s *survey) withoutSuccessor(ctx context.Context, gone []*catalog.File) ([]
 
 // retyped are the types that the same options may give to a column, if its file has grown or the rules have changed.
 var retyped = map[[2]duck.Type]bool{
-	{duck.BigInt, duck.Double}: true,
-{duck.Double, duck.Varchar}: true,
-{duck.TimestampTZ, catalog.FineNanoseconds}: true,
+	{duck.BigInt, duck.Double}:                  true,
+	{duck.Double, duck.Varchar}:                 true,
+	{duck.TimestampTZ, catalog.FineNanoseconds}: true,
 }
 
 // holdsAll reports whether a copy has all the rows of an older one.
