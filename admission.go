@@ -30,6 +30,7 @@ type admission struct {
 }
 
 // admitted runs work in one of the gate's places, with its memory charged to an account.
+// If ctx is cancelled with an *Error for its cause, that is the error.
 func (g *Gate) admitted(ctx context.Context, account *budget.Account, work func(context.Context, *admission) error) error {
 	select {
 	case g.running <- struct{}{}:
@@ -40,17 +41,17 @@ func (g *Gate) admitted(ctx context.Context, account *budget.Account, work func(
 	ctx, cancel := context.WithCancelCause(budget.With(duck.WithResultLimit(ctx, g.heldResultBytes()), account))
 	defer cancel(nil)
 	a := &admission{gate: g, placed: true, left: g.policy.Timeout, resumed: time.Now()}
-	a.clock = time.AfterFunc(a.left, func() { cancel(errTimeout) })
+	a.clock = time.AfterFunc(a.left, func() {
+		cancel(errorf(CodeLimit, "the query was stopped at the server's limit of %v", g.policy.Timeout))
+	})
 	defer a.pause()
 
 	err := work(ctx, a)
-	if err != nil && errors.Is(context.Cause(ctx), errTimeout) {
-		return errorf(CodeLimit, "the query was stopped at the server's limit of %v", g.policy.Timeout)
+	if reason, given := errors.AsType[*Error](context.Cause(ctx)); err != nil && given {
+		return reason
 	}
 	return g.shown(err)
 }
-
-var errTimeout = errors.New("the statement's time is up")
 
 // pause gives up the statement's place, and stops its clock.
 func (a *admission) pause() {

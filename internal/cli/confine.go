@@ -17,5 +17,8 @@ func confine(memory int64) {
 	}
 	// DuckDB has the thirds of queries and of builds. Go has the third of cached columns and results.
 	ceiling.Set(2*memory/3 + programBytes)
-	debug.SetMemoryLimit(memory/3 + programBytes)
+	debug.SetMemoryLimit(heapBytes(memory))
 }
+
+// heapBytes is Go's share of --memory.
+func heapBytes(memory int64) int64 { return memory/3 + programBytes }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -37,7 +36,7 @@ func (a *app) demo() *cobra.Command {
 			if rows < 1 {
 				return errors.New("--rows must be at least 1")
 			} else if serve {
-				a.options.MemoryBytes = cmp.Or(a.options.MemoryBytes, defaultMemory)
+				s.limit(&a.options)
 			}
 			return nil
 		},

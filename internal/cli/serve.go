@@ -39,6 +39,12 @@ func newServing() *serving {
 	return &serving{Config: server.Config{Policy: policy, Refresh: 5 * time.Second}}
 }
 
+// limit gives the server a cap on memory, unless --memory has.
+func (s *serving) limit(options *ballpark.Options) {
+	options.MemoryBytes = cmp.Or(options.MemoryBytes, defaultMemory)
+	s.HeapBytes = heapBytes(options.MemoryBytes)
+}
+
 // addFlags adds those that `demo --serve` has too.
 func (s *serving) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -65,7 +71,7 @@ They can query the store's tables, and do nothing else.`,
 			if s.Policy.Queries < 1 || s.Policy.Timeout <= 0 || s.Refresh < 0 {
 				return errors.New("--max-queries and --timeout must be positive, and --refresh must not be negative")
 			}
-			a.options.MemoryBytes = cmp.Or(a.options.MemoryBytes, defaultMemory)
+			s.limit(&a.options)
 			return nil
 		},
 		RunE: a.withDB(func(cmd *cobra.Command, db *ballpark.DB, _ []string) error { return s.run(cmd, db) }),

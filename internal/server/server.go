@@ -32,6 +32,8 @@ type Config struct {
 	TLS    *tls.Config
 	Web    web.Config
 	Policy ballpark.Policy
+	// HeapBytes, unless zero, is the size of Go's heap past which statements are stopped.
+	HeapBytes int64
 	// Refresh is how often to look for files to sample. Zero means never.
 	Refresh time.Duration
 	// Grace is how long a shutdown lets running queries go on. The default is 10 seconds.
@@ -114,6 +116,9 @@ func (s *Server) Serve(ctx context.Context) error {
 	}
 	if s.Postgres != nil {
 		group.Go(func() error { return s.postgres.Serve(s.Postgres) })
+	}
+	if s.config.HeapBytes > 0 {
+		group.Go(func() error { s.service.WatchHeap(ctx, s.config.HeapBytes); return nil })
 	}
 	if s.config.Refresh > 0 {
 		group.Go(func() error { s.keepFresh(ctx); return nil })

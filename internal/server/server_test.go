@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -75,5 +76,24 @@ func TestNewFilesAreSampled(t *testing.T) {
 	l.await(`refreshes_total{outcome="done"} 1`)
 	if after := must(l.db.Tables())[1]; after.Rows != 2*before.Rows || after.SampleRows <= before.SampleRows || len(must(l.db.Backlogs(t.Context()))) > 0 {
 		t.Errorf("from %+v to %+v", before, after)
+	}
+}
+
+func TestStatementsAreStoppedWhileTheHeapIsTooLarge(t *testing.T) {
+	const most = 256 << 20
+	l := newLab(t, server.Config{HeapBytes: most})
+	conn, outcome := l.connect(l.settings("")), make(chan string)
+	go func() { outcome <- values(t.Context(), conn, endless) }()
+	l.await("queries_running 1")
+	ballast := make([]byte, most)
+	runtime.GC()
+	if got := <-outcome; got != "54000" {
+		t.Errorf("over the limit: %s", got)
+	}
+	runtime.KeepAlive(ballast)
+	runtime.GC()
+	must(conn.Exec(t.Context(), "SET statement_timeout = 300"))
+	if got := values(t.Context(), conn, endless); got != "57014" {
+		t.Errorf("under it again: %s", got)
 	}
 }

@@ -34,7 +34,8 @@ type Service struct {
 	Log     *slog.Logger
 	Metrics *Metrics
 
-	token [sha256.Size]byte
+	token   [sha256.Size]byte
+	working working
 }
 
 // New makes a Service for the clients that know the token.
@@ -77,6 +78,8 @@ func (s *Service) Query(ctx context.Context, protocol Protocol, session *ballpar
 	start := time.Now()
 	s.Metrics.running.Inc()
 	defer s.Metrics.running.Dec()
+	ctx, _, cancel := s.working.join(ctx)
+	defer cancel()
 	answer, err := session.Query(ctx, sql, options...)
 	s.record(ctx, protocol, sql, start, answer, err)
 	return answer, err
@@ -92,6 +95,8 @@ func (s *Service) Stream(
 	return func(yield func(*ballpark.Answer, error) bool) {
 		start, running := time.Now(), true
 		s.Metrics.running.Inc()
+		ctx, leave, cancel := s.working.join(ctx)
+		defer cancel()
 		end := func(answer *ballpark.Answer, err error) {
 			if running {
 				running = false
@@ -101,6 +106,7 @@ func (s *Service) Stream(
 		}
 		defer end(nil, errAbandoned)
 		for part, err := range session.Stream(ctx, sql, options...) {
+			leave() // from here on it holds only rows, which the gate counts
 			if err != nil || !part.More {
 				end(part, err)
 			}
