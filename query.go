@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ballpark-sql/ballpark/internal/budget"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/duck"
 	"github.com/ballpark-sql/ballpark/internal/plan"
@@ -77,6 +78,9 @@ func whyExact(err error) (reason string, exact bool) {
 	}
 	if damage, ok := errors.AsType[catalog.Damage](err); ok {
 		return damage.Error(), true
+	}
+	if errors.Is(err, budget.ErrTooLarge) {
+		return "its estimate needs more memory than the server has for one", true
 	}
 	if failure, ok := errors.AsType[*duck.Error](err); ok {
 		return "reading the samples failed (" + failure.Message + ")", true

@@ -60,7 +60,7 @@ static bool admit(size_t size) {
 	if (most == 0) {
 		return true;
 	}
-	if (size > (size_t)most) {
+	if (size > (size_t)most || (ceiling_stack_is_short() && uncaught_exceptions() == 0)) {
 		grace = GRACE;
 		return false;
 	}

@@ -10,7 +10,8 @@ import "C"
 
 import _ "github.com/duckdb/duckdb-go-bindings" // the library whose functions the C files call and replace
 
-// Set caps DuckDB at so many bytes. Counting starts here, so call it before any engine is opened.
+// Set caps DuckDB at so many bytes, which must be positive.
+// Counting starts here, so call it before any engine is opened.
 func Set(bytes int64) { C.ceiling_set(C.int64_t(bytes)) }
 
 // Used gives the bytes that DuckDB has taken since Set, and not given back.

@@ -113,3 +113,20 @@ func TestDeepJSONFailsAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestEndlessRecursionFailsOnlyItsStatement(t *testing.T) {
+	engine := open(t)
+	path := duck.Text(filepath.Join(t.TempDir(), "t.parquet"))
+	if err := engine.Exec(t.Context(), "COPY (FROM range(16384) r(i)) TO "+path+" (ROW_GROUP_SIZE 2048)"); err != nil {
+		t.Fatal(err)
+	}
+	for _, sql := range []string{
+		"SELECT json_extract('1', '$' || repeat('.**', 300000))",
+		"SELECT max(json_extract(i::TEXT, '$' || repeat('.**', 300000))) FROM " + path, // on DuckDB's own threads too
+	} {
+		failure, _ := errors.AsType[*duck.Error](engine.Exec(t.Context(), sql))
+		if failure == nil || failure.Kind != "Out of Memory" {
+			t.Errorf("%s: %.200v", sql, failure)
+		}
+	}
+}
