@@ -46,12 +46,23 @@ static void count_freed(size_t size) {
 
 // Each allocator keeps freed pages for its own reuse, a heap for each thread. purge gives
 // them back to the system when, with what is in use, they might pass the ceiling.
-static void purge(int64_t total) {
-	if (freed > ceiling / 16 && total + freed > ceiling) {
+static void purge(void) {
+	if (freed > ceiling / 16 && used + freed > ceiling) {
 		freed = 0;
 		duckdb_je_mallctl("arena.4096.purge", NULL, NULL, NULL, 0); // 4096 means all of them
 		malloc_trim(0);
 	}
+}
+
+// take adds to what is used, unless that would pass a limit. What does not fit is never
+// counted, even for a moment, or another thread's small allocation would fail for it.
+static bool take(int64_t size, int64_t limit) {
+	for (int64_t before = used; size <= limit - before;) {
+		if (atomic_compare_exchange_weak(&used, &before, before + size)) {
+			return true;
+		}
+	}
+	return false;
 }
 
 // admit counts an allocation, unless it must fail.
@@ -60,22 +71,18 @@ static bool admit(size_t size) {
 	if (most == 0) {
 		return true;
 	}
-	if (size > (size_t)most || (ceiling_stack_is_short() && uncaught_exceptions() == 0)) {
-		grace = GRACE;
-		return false;
-	}
-	int64_t total = used += size;
-	if (size >= SMALL) {
-		purge(total);
-	}
-	if (total <= (size < SMALL ? most + most / 8 : most) || uncaught_exceptions() > 0) {
+	bool small = size < SMALL, deep = ceiling_stack_is_short();
+	if (!deep && size <= (size_t)most && take(size, small ? most + most / 8 : most)) {
+		if (!small) {
+			purge();
+		}
 		return true;
 	}
-	if (size < SMALL && grace > 0) {
+	if (small && (uncaught_exceptions() > 0 || (!deep && grace > 0))) {
 		grace -= size;
+		used += size;
 		return true;
 	}
-	used -= size;
 	grace = GRACE;
 	return false;
 }
