@@ -174,8 +174,11 @@ func TestAFullDiskChangesNothing(t *testing.T) {
 	t.Parallel()
 	l := newBacklog(t)
 	for _, name := range slices.Sorted(maps.Keys(upkeeps)) {
-		if name == "refresh" {
+		switch name {
+		case "refresh":
 			l.writeText("c", 12_000, 13_000)
+		case "replace": // the refresh has taken in the first change
+			l.writeText("b", 13_000, 14_200)
 		}
 		old, before, failures := l.state(), contents(l.store()), 0
 		for largest := 200; ; largest *= 5 {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/convert"
@@ -189,9 +190,11 @@ func (s *survey) recheckCopy(ctx context.Context, f *textFile) error {
 	if err == nil {
 		file, _, err = s.convert(ctx, f, options)
 	}
-	_, failed := errors.AsType[*duck.Error](err) // as when the disk is full
+	// A writer must not record a file as checked when the fault was not the file's, as with a full disk.
+	_, ofEngine := errors.AsType[*duck.Error](err)
+	_, ofSystem := errors.AsType[syscall.Errno](err)
 	switch {
-	case ctx.Err() != nil || failed && s.writing:
+	case ctx.Err() != nil || s.writing && (ofEngine || ofSystem || errors.Is(err, errChanged)):
 		return cmp.Or(ctx.Err(), err)
 	case err != nil:
 		s.addition.notef("%s stays as it was converted: %v", f.Path, err)
