@@ -89,7 +89,7 @@ func (g *Gate) Do(ctx context.Context, work func(context.Context) error) error {
 // heldResultBytes is the limit on a result that does not stream.
 func (g *Gate) heldResultBytes() int64 { return cmp.Or(g.policy.ResultBytes, DefaultResultBytes) }
 
-// shown makes any error an *Error that is fit for a client.
+// shown makes the error of a statement that has a place an *Error that is fit for a client.
 func (g *Gate) shown(err error) error {
 	if refusal := g.overBudget(err); err == nil || refusal != nil {
 		return refusal
@@ -100,9 +100,10 @@ func (g *Gate) shown(err error) error {
 	failure, _ := errors.AsType[*Error](located(err, ""))
 	shown := *failure
 	shown.Message, shown.cause = g.withoutPaths(failure.Message), failure
-	if cause, ok := errors.AsType[*duck.Error](err); ok && cause.Kind == "Out of Memory" && g.streams.Load() > 0 {
+	crowded := g.streams.Load() > 0 || len(g.running) > 1
+	if cause, ok := errors.AsType[*duck.Error](err); ok && cause.Kind == "Out of Memory" && crowded {
 		shown.Code = CodeBusy
-		shown.Message += "; results that other clients are reading hold some of it, so try again shortly"
+		shown.Message += "; other queries hold some of it, so try again shortly"
 	}
 	return &shown
 }

@@ -139,3 +139,14 @@ func TestDefaults(t *testing.T) {
 		t.Errorf("a bad default: %s", got)
 	}
 }
+
+func TestMemoryThatOthersMayHoldIsBusy(t *testing.T) {
+	gate := must(newLab(t).open(ballpark.Options{MemoryBytes: 64 << 20}).Gate(ballpark.Policy{}))
+	must(0, gate.Do(t.Context(), func(context.Context) error {
+		_, err := gate.Session().Query(t.Context(), "SELECT len(list(i)) FROM range(1000000000) r(i)")
+		if codeOf(0, err) != ballpark.CodeBusy || !strings.Contains(err.Error(), "more memory") {
+			t.Errorf("beside another statement: %v", err)
+		}
+		return nil
+	}))
+}

@@ -57,15 +57,15 @@ func below(folder, path string) (first string, inside bool) {
 // Protect closes a store to other users, if an earlier version or a copy has left it open. For one that
 // is closed, it costs a few system calls. It changes what it can: the store may be read-only, or another's.
 func (s Store) Protect() {
-	if !isOpen(filepath.Join(s.Dir, manifestName)) && !isOpen(filepath.Join(s.Dir, copiesDir)) &&
-		!isOpen(filepath.Join(s.Dir, samplesDir)) {
-		return
-	}
 	if _, err := os.Stat(filepath.Join(s.Dir, spareName)); err != nil && s.Stamp() == (Stamp{}) {
-		return // no store, so these names are something else's
+		return // no store, so any of its names there are something else's
 	}
-	if s.dedicated() {
+	if isOpen(s.Dir) && s.dedicated() {
 		makePrivate(s.Dir)
+	}
+	openPart := func(name string) bool { return isOpen(filepath.Join(s.Dir, name)) }
+	if !slices.ContainsFunc([]string{manifestName, copiesDir, samplesDir}, openPart) {
+		return
 	}
 	for _, path := range s.contents() {
 		makePrivate(path)

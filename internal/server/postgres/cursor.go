@@ -27,8 +27,20 @@ func newCursor(
 ) *cursor {
 	c := &cursor{idleTime: idleTime}
 	ctx, c.cancel = context.WithCancel(ctx)
-	c.pull, c.stop = iter.Pull2(query(ctx))
+	c.pull, c.stop = iter.Pull2(func(yield func(*ballpark.Answer, error) bool) {
+		growStack(0)
+		query(ctx)(yield)
+	})
 	return c
+}
+
+// growStack gives a new goroutine the stack that a query needs while there is nothing on it to copy.
+// Growing it on the way would add a twentieth to a warm query.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [15 << 10]byte
+	return frame[i]
 }
 
 // next runs the query up to its next part. If ctx ends first, so does the query.
