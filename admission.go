@@ -31,11 +31,14 @@ type admission struct {
 
 // admitted runs work in one of the gate's places, with its memory charged to an account.
 // If ctx is cancelled with an *Error for its cause, that is the error.
-func (g *Gate) admitted(ctx context.Context, account *budget.Account, work func(context.Context, *admission) error) error {
+func (g *Gate) admitted(
+	ctx context.Context, account *budget.Account, work func(context.Context, *admission) error,
+) error {
 	select {
 	case g.running <- struct{}{}:
 	default:
-		return errorf(CodeBusy, "the server is running %d queries, which is its limit; try again shortly", cap(g.running))
+		return errorf(CodeBusy, "the server is running %d queries, which is its limit; try again shortly",
+			cap(g.running))
 	}
 	// The engine treats a deadline as a promise to the caller, at some cost, so this is a cancel.
 	ctx, cancel := context.WithCancelCause(budget.With(duck.WithResultLimit(ctx, g.heldResultBytes()), account))
@@ -78,7 +81,8 @@ func (a *admission) resume(ctx context.Context) error {
 // query is DB.execute for a session of the gate. It leaves the answer charged to the account.
 // If take is set, it is given all but the last part of a result that can stream.
 func (g *Gate) query(
-	ctx context.Context, account *budget.Account, s *Session, text string, options []QueryOption, take func(*Answer) bool,
+	ctx context.Context, account *budget.Account, s *Session,
+	text string, options []QueryOption, take func(*Answer) bool,
 ) (answer *Answer, err error) {
 	err = g.admitted(ctx, account, func(ctx context.Context, a *admission) (err error) {
 		if err := account.Set(min(treeBytes*int64(len(text)), g.held.Largest()/3)); err != nil {

@@ -65,7 +65,8 @@ func (db *DB) Gate(policy Policy) (*Gate, error) {
 	if err != nil {
 		return nil, public(err, CodeQuery)
 	}
-	g := &Gate{policy: policy, checker: checker, turns: turns.New(db.threads), running: make(chan struct{}, policy.Queries)}
+	g := &Gate{policy: policy, checker: checker, turns: turns.New(db.threads)}
+	g.running = make(chan struct{}, policy.Queries)
 	g.held = budget.New(db.memory.forClients(g.heldResultBytes()))
 	g.start = Session{db: db, gate: g}
 	if err := g.start.Set(policy.Defaults); err != nil {
@@ -95,7 +96,8 @@ func (g *Gate) shown(err error) error {
 		return refusal
 	}
 	if errors.Is(err, duck.ErrTooLarge) {
-		return errorf(CodeLimit, "the result is larger than the server's limit of %d bytes; aggregate it, or add a LIMIT", g.heldResultBytes())
+		return errorf(CodeLimit, "the result is larger than the server's limit of %d bytes; "+
+			"aggregate it, or add a LIMIT", g.heldResultBytes())
 	}
 	failure, _ := errors.AsType[*Error](located(err, ""))
 	shown := *failure

@@ -35,8 +35,8 @@ func (g *Gate) overBudget(err error) error {
 	case errors.Is(err, budget.ErrBusy):
 		return errorf(CodeBusy, "the server's memory for requests and results is in use; try again shortly")
 	case errors.Is(err, budget.ErrTooLarge):
-		return errorf(CodeLimit, "the request or its result needs more memory than the %s that the server has for them; "+
-			"make it smaller, or raise the server's --memory", humanize.IBytes(uint64(g.held.Largest())))
+		return errorf(CodeLimit, "the request or its result needs more memory than the %s that the server has "+
+			"for them; make it smaller, or raise the server's --memory", humanize.IBytes(uint64(g.held.Largest())))
 	}
 	return nil
 }

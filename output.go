@@ -26,7 +26,8 @@ func (db *DB) CheckOutput(path string) (target string, err error) {
 	}
 	target = destination(path)
 	if db.store.Holds(target, existing) {
-		return "", errorf(CodeArgument, "cannot write %s: it is in the store %s; choose another file", path, db.store.Dir)
+		return "", errorf(CodeArgument, "cannot write %s: it is in the store %s; choose another file",
+			path, db.store.Dir)
 	}
 	for _, table := range manifest.Tables {
 		if table.Remote != nil {
@@ -36,13 +37,14 @@ func (db *DB) CheckOutput(path string) (target string, err error) {
 			other, err := os.Stat(cmp.Or(file.Origin, file.Path))
 			return err == nil && os.SameFile(existing, other)
 		}) {
-			return "", errorf(CodeArgument, "cannot write %s: it is a file of the table %s; choose another", path, table.Name)
+			return "", errorf(CodeArgument, "cannot write %s: it is a file of the table %s; choose another",
+				path, table.Name)
 		}
 		spelled, _ := filepath.Abs(path)
 		for _, source := range table.Sources {
 			if wouldFind(source.Path, spelled) || wouldFind(source.Path, target) {
-				return "", errorf(CodeArgument, "cannot write %s: it would become part of the table %s, which has all of %s; "+
-					"choose another folder", path, table.Name, source.Path)
+				return "", errorf(CodeArgument, "cannot write %s: it would become part of the table %s, "+
+					"which has all of %s; choose another folder", path, table.Name, source.Path)
 			}
 		}
 	}
@@ -84,7 +86,6 @@ func wouldFind(source, path string) bool {
 	if _, err := os.Lstat(source); err != nil && strings.ContainsAny(source, "*?[{") {
 		root, pattern = doublestar.SplitPattern(filepath.ToSlash(source))
 	}
-	hidden := func(name string) bool { return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") }
 	for _, root := range []string{root, destination(root)} {
 		rest, err := filepath.Rel(root, path)
 		if err != nil || !filepath.IsLocal(rest) {
@@ -97,11 +98,17 @@ func wouldFind(source, path string) bool {
 			continue
 		}
 		// Only a glob that spells a hidden name finds it.
-		passedOver := slices.ContainsFunc(strings.Split(rest, "/"), hidden) &&
-			!slices.ContainsFunc(strings.Split(pattern, "/"), func(part string) bool { return part != "" && hidden(part) })
+		passedOver := anyHidden(rest) && !anyHidden(pattern)
 		if matches, _ := doublestar.Match(pattern+"/**", rest); matches && !passedOver {
 			return true
 		}
 	}
 	return false
+}
+
+// anyHidden reports whether a part of a path is a name that the search of a folder passes over.
+func anyHidden(path string) bool {
+	return slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool {
+		return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+	})
 }

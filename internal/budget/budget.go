@@ -43,7 +43,7 @@ func (p *Pool) Used() int64 {
 	return p.used
 }
 
-// An Account's fields are guarded by its pool's mutex.
+// An Account is one holder's share of a Pool. Its fields are guarded by the pool's mutex.
 type Account struct {
 	pool   *Pool
 	held   int64

@@ -17,12 +17,14 @@ const (
 )
 
 // ownName matches what Ballpark puts directly in a store's folder.
-var ownName = regexp.MustCompile(`^(manifest(\.spare)?\.json(\..*\.tmp)?|lock|queries\.log(\.old)?|copies|samples|demo)$`)
+var ownName = regexp.MustCompile(
+	`^(manifest(\.spare)?\.json(\..*\.tmp)?|lock|queries\.log(\.old)?|copies|samples|demo)$`)
 
 // dedicated reports whether the folder has nothing but the store. Its user may have chosen one with other uses.
 func (s Store) dedicated() bool {
 	entries, err := os.ReadDir(s.Dir)
-	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !ownName.MatchString(e.Name()) })
+	foreign := func(e fs.DirEntry) bool { return !ownName.MatchString(e.Name()) }
+	return err == nil && !slices.ContainsFunc(entries, foreign)
 }
 
 // Holds reports whether a path, which is absolute and has no links, is a part of the store or would be.

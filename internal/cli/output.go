@@ -31,9 +31,11 @@ func checkExtension(path, format string) error {
 	promised := formatsByExtension[kind]
 	switch isChart := slices.Contains(chart.Formats(), kind); {
 	case slices.Contains(foreignExtensions, kind):
-		return fmt.Errorf("cannot write %s: Ballpark does not write .%s files; name a .csv, .json, .md or .txt file", path, kind)
+		return fmt.Errorf("cannot write %s: Ballpark does not write .%s files; name a .csv, .json, .md or .txt file",
+			path, kind)
 	case isChart && kind != format:
-		return fmt.Errorf("cannot write %s in the format %s: .%s is for a chart, which --chart draws", path, format, kind)
+		return fmt.Errorf("cannot write %s in the format %s: .%s is for a chart, which --chart draws",
+			path, format, kind)
 	case !isChart && cmp.Or(promised, format) != format:
 		return fmt.Errorf("cannot write %s in the format %s: .%s is for %s", path, format, kind, promised)
 	}

@@ -21,7 +21,7 @@ func (s *served) ask(t *testing.T, sql string) (status int, leave func()) {
 	body := strings.NewReader(fmt.Sprintf(`{"sql": %q}`, sql))
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, s.http+"/api/v1/query", body)
 	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
+	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // leave closes it
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +52,11 @@ func fetchOne(t *testing.T, conn *pgconn.PgConn, portal, sql string) (state stri
 }
 
 func TestServeOutlivesStalledClients(t *testing.T) {
-	const clients, memory, busy = 256, 512_000_000, "53000"
+	const memory, busy = 512_000_000, "53000"
+	clients := 256
+	if testing.Short() {
+		clients = 24
+	}
 	dir := t.TempDir()
 	store, file := filepath.Join(dir, "store"), filepath.Join(dir, "t.parquet")
 	engine, err := duck.Open(duck.Config{})

@@ -65,7 +65,8 @@ func Listen(db *ballpark.DB, config Config) (_ *Server, err error) {
 	}
 	s.config.Web.Mount = workbench.Routes(s.service)
 	s.postgres, err = postgres.New(s.service, postgres.Config{
-		TLS: config.TLS, Defaults: config.Policy.Defaults, IdleTime: cmp.Or(config.Policy.Timeout, ballpark.DefaultTimeout),
+		TLS: config.TLS, Defaults: config.Policy.Defaults,
+		IdleTime: cmp.Or(config.Policy.Timeout, ballpark.DefaultTimeout),
 	})
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"strings"
 	"testing"
@@ -23,6 +24,16 @@ const (
 	failsLate = "SELECT i, repeat('x', 100), CASE WHEN i = 400000 THEN error('late') END FROM range(400001) r(i)"
 )
 
+// readSome sends a query, reads up to so many bytes of the response, and leaves.
+func (l *lab) readSome(body, accept string, most int64) ([]byte, error) {
+	response, err := l.client.Do(l.request(l.Context(), queryPath, body, "Accept", accept))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return io.ReadAll(io.LimitReader(response.Body, most))
+}
+
 func TestLargeResultsStreamOverHTTP(t *testing.T) {
 	l := newLab(t, server.Config{})
 	for _, accept := range []string{"application/json", "text/event-stream"} {
@@ -36,9 +47,7 @@ func TestLargeResultsStreamOverHTTP(t *testing.T) {
 			t.Errorf("%s: %d, %d rows, %v", accept, status, len(answer.Rows), err)
 		}
 
-		response := must(l.client.Do(l.request(t.Context(), queryPath, `{"sql": "`+failsLate+`"}`, "Accept", accept)))
-		body, err := io.ReadAll(response.Body)
-		_ = response.Body.Close()
+		body, err := l.readSome(`{"sql": "`+failsLate+`"}`, accept, math.MaxInt64)
 		var failed struct{ Error ballpark.Error }
 		must(0, json.Unmarshal([]byte(strings.TrimPrefix(string(body), "data: ")), &failed))
 		if cut := err != nil; cut != (accept == "application/json") || failed.Error.Message != "late" {
@@ -46,9 +55,7 @@ func TestLargeResultsStreamOverHTTP(t *testing.T) {
 		}
 	}
 
-	response := must(l.client.Do(l.request(t.Context(), queryPath, `{"sql": "`+unending+`"}`)))
-	must(io.ReadFull(response.Body, make([]byte, 1<<20)))
-	_ = response.Body.Close()
+	must(l.readSome(`{"sql": "`+unending+`"}`, "application/json", 1<<20))
 	l.await(`queries_total{outcome="cancelled",protocol="http"} 1`)
 	l.await("held_bytes 0")
 }

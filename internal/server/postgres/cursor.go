@@ -54,7 +54,8 @@ func (c *cursor) next(ctx context.Context) (*ballpark.Answer, error) {
 	part, err, open := c.pull()
 	switch {
 	case !open:
-		return nil, fail(stateLimit, "the portal was closed, since its rows went unread for the server's limit of %v", c.idleTime)
+		return nil, fail(stateLimit,
+			"the portal was closed, since its rows went unread for the server's limit of %v", c.idleTime)
 	case err == nil && part.More:
 		c.idle = time.AfterFunc(c.idleTime, c.close)
 	}

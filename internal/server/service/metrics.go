@@ -33,7 +33,8 @@ func newMetrics(gate *ballpark.Gate) *Metrics {
 	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "held_bytes", Help: "Memory held for requests and results."}, func() float64 {
+	held := prometheus.GaugeOpts{Name: "held_bytes", Help: "Memory held for requests and results."}
+	add.NewGaugeFunc(held, func() float64 {
 		bytes, _ := gate.Held()
 		return float64(bytes)
 	})

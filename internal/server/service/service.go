@@ -117,7 +117,9 @@ func (s *Service) Stream(
 	}
 }
 
-func (s *Service) record(ctx context.Context, protocol Protocol, sql string, start time.Time, answer *ballpark.Answer, err error) {
+func (s *Service) record(
+	ctx context.Context, protocol Protocol, sql string, start time.Time, answer *ballpark.Answer, err error,
+) {
 	elapsed, outcome, level := time.Since(start), "estimated", slog.LevelDebug
 	if failure, failed := errors.AsType[*ballpark.Error](err); failed {
 		outcome = failure.Code

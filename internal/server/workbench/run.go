@@ -44,8 +44,9 @@ func (b *workbench) run(w http.ResponseWriter, r *http.Request) {
 		send(event{View: newView(answer)})
 		return nil
 	}
-	option := ballpark.OnInterim(func(answer *ballpark.Answer) { _ = show(answer) }) // the next may fit
-	if request.Verify {                                                              // the page shows the estimate already
+	// An interim answer that does not fit is passed over.
+	option := ballpark.OnInterim(func(answer *ballpark.Answer) { _ = show(answer) })
+	if request.Verify { // the page shows the estimate already
 		option = ballpark.Verify()
 	}
 	answer, err := b.Query(ctx, service.HTTP, b.Gate.Session(), request.SQL, option)
