@@ -2,9 +2,6 @@ package ballpark
 
 import (
 	"context"
-
-	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/ingest"
 )
 
 // A Backlog is what Refresh would take in for one table. While its files are still
@@ -28,21 +25,9 @@ func (db *DB) Backlogs(ctx context.Context) ([]Backlog, error) {
 	}
 	var backlogs []Backlog
 	for _, table := range manifest.Tables {
-		if backlog := db.backlog(ctx, table); backlog.Fresh+backlog.Gone > 0 {
-			backlogs = append(backlogs, backlog)
+		if b, _ := db.tables.Backlog(ctx, table); b.Fresh+b.Gone > 0 {
+			backlogs = append(backlogs, Backlog{table.Name, b.Fresh, b.Bytes, b.Gone, b.Version})
 		}
 	}
 	return backlogs, nil
-}
-
-func (db *DB) backlog(ctx context.Context, table *catalog.Table) Backlog {
-	if table.Remote == nil {
-		b, _ := ingest.BacklogOf(ctx, table)
-		return Backlog{table.Name, b.Fresh, b.Bytes, b.Gone, b.Version}
-	}
-	view, err := db.view(ctx, table.Name, false)
-	if err != nil || view == nil {
-		return Backlog{}
-	}
-	return Backlog{table.Name, len(view.Fresh), view.Fresh.Bytes(), len(view.Gone), view.Version()}
 }

@@ -5,11 +5,8 @@
 // samples, with bounds that hold for any data. Every other query, and any that
 // the samples cannot answer safely, runs exactly on the embedded DuckDB.
 //
-//	text ─ syntax ─ block ─ rewrite ─ plan ─ refine ─ finish ─ compose ─ Answer
-//	                                   │       │ ▲                          ▲
-//	                                   │      scan, goal                    │
-//	                                   └───────┴────────── exact ───────────┘
-//
+// This package is the API alone. It hands queries to internal/exec and changes to
+// internal/store/upkeep, and words what they give back. docs/architecture.md draws the rest.
 // The command line, like every front end, uses only this package.
 package ballpark
 
@@ -20,10 +17,15 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/ballpark-sql/ballpark/internal/exec"
+	"github.com/ballpark-sql/ballpark/internal/memo"
+	"github.com/ballpark-sql/ballpark/internal/source"
+	"github.com/ballpark-sql/ballpark/internal/store/tables"
+	"github.com/ballpark-sql/ballpark/internal/store/upkeep"
+
 	"github.com/ballpark-sql/ballpark/internal/binding"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/memo"
 	"github.com/ballpark-sql/ballpark/internal/scan"
 	"github.com/ballpark-sql/ballpark/internal/scan/resident"
 	"github.com/ballpark-sql/ballpark/internal/scan/sqlscan"
@@ -52,17 +54,14 @@ const defaultResultBytes = 1 << 30
 // processes may have the same store open. Queries get faster as it warms up, so
 // keep it open.
 type DB struct {
-	store   catalog.Store
-	threads int
-	memory  memory
-	engine  *duck.Engine
-	parser  *syntax.Parser
-	binder  *binding.Binder
-	scanner scan.Scanner
-	tables  tables
-	remotes remotes
+	store    catalog.Store
+	threads  int
+	memory   memory
+	engine   *duck.Engine
+	tables   *tables.Set
+	executor *exec.Executor
+	keeper   *upkeep.Keeper
 
-	resultBytes  int64
 	scratch      *scratch.Folder
 	spillDir     string // the path of scratch, or blank if there is none
 	descriptions *memo.Cache[[sha256.Size]byte, described]
@@ -76,29 +75,44 @@ func Open(dir string, options Options) (*DB, error) {
 		return nil, public(err, CodeStore)
 	}
 	db := &DB{store: catalog.Store{Dir: dir}, threads: cmp.Or(max(0, options.Threads), runtime.GOMAXPROCS(0)), memory: share(options.MemoryBytes)}
-	if _, err := db.manifest(); err != nil {
-		return nil, err
-	}
-	db.store.Protect()
 	// With a temporary folder that is full or read-only, all that fits in memory still works.
 	if db.scratch, err = scratch.New(); err == nil {
 		db.spillDir = db.scratch.Path
 	}
-	db.resultBytes = cmp.Or(options.ResultBytes, min(cmp.Or(options.MemoryBytes, defaultResultBytes), defaultResultBytes))
 	db.descriptions = memo.New(4<<20, func(_ [sha256.Size]byte, d described) int { return d.bytes() })
 	db.engine, err = duck.Open(duck.Config{Threads: db.threads, MemoryBytes: db.memory.queries, SpillDir: db.spillDir, SpillBytes: db.memory.spill})
 	if err != nil {
 		return nil, errors.Join(public(err, CodeQuery), db.scratch.Remove())
 	}
-	db.parser, db.binder = syntax.NewParser(db.engine), binding.New(db.engine)
-	db.scanner = scan.WithCopies{Scanner: resident.New(db.engine, sqlscan.New(db.engine),
-		resident.Config{Threads: db.threads, MemoryBytes: db.memory.cache})}
+	db.assemble(cmp.Or(options.ResultBytes, min(cmp.Or(options.MemoryBytes, defaultResultBytes), defaultResultBytes)))
+	if _, err := db.manifest(); err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	db.store.Protect()
 	return db, nil
+}
+
+// assemble makes the DB's parts around its engine.
+func (db *DB) assemble(resultBytes int64) {
+	binder := binding.New(db.engine)
+	db.tables = tables.New(db.store, source.New(db.store, db.engine, binder, db.spillDir), db.engine)
+	db.keeper = &upkeep.Keeper{Tables: db.tables, Engine: db.engine, Threads: db.threads, MemoryBytes: db.memory.build, Scratch: db.spillDir}
+	scanner := resident.New(db.engine, sqlscan.New(), resident.Config{Threads: db.threads, MemoryBytes: db.memory.cache})
+	db.executor = &exec.Executor{
+		Tables: db.tables, Engine: db.engine, Parser: syntax.NewParser(db.engine), Binder: binder,
+		Scanner: scan.WithCopies{Scanner: scanner, Engine: db.engine}, Threads: db.threads, ResultBytes: resultBytes,
+	}
+}
+
+func (db *DB) manifest() (*catalog.Manifest, error) {
+	manifest, err := db.tables.Manifest()
+	return manifest, public(err, CodeStore)
 }
 
 // Close waits for running queries and frees the DB's memory and its temporary files.
 func (db *DB) Close() error {
-	db.remotes.close()
+	db.tables.Homes.Close()
 	db.engine.Close()
 	return public(db.scratch.Remove(), CodeFile)
 }

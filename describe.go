@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/source/home"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
@@ -26,7 +27,7 @@ var planColumn = Column{"QUERY PLAN", string(duck.Varchar)}
 // it. types fixes those of the first parameters, except where it is blank.
 func (s *Session) Describe(ctx context.Context, sql string, types ...string) (d *Description, err error) {
 	describe := func(ctx context.Context) error {
-		q := &query{DB: s.db, text: sql}
+		q := &query{db: s.db, text: sql}
 		d, err = q.describeStatement(ctx, s, types)
 		return located(err, sql)
 	}
@@ -88,7 +89,7 @@ func (q *query) describeStatement(ctx context.Context, s *Session, declared []st
 		}
 		d.Columns = answer.Columns
 	case *syntax.Query:
-		q.Query = statement
+		q.parsed = statement
 		return q.describeQuery(ctx, template, open, d)
 	}
 	return d, nil
@@ -97,7 +98,7 @@ func (q *query) describeStatement(ctx context.Context, s *Session, declared []st
 // A described is a description, and the versions of the tables that it holds for.
 type described struct {
 	*Description
-	views []*tableView
+	tables []home.Table
 }
 
 // bytes is about the memory that the description takes.
@@ -111,21 +112,18 @@ func (d described) bytes() int {
 }
 
 func (q *query) describeQuery(ctx context.Context, template *syntax.Template, open draft, d *Description) (*Description, error) {
-	views, unreadable, err := q.expose(ctx, q.Mentions, false)
-	if err == nil && q.UsesBounds() {
-		err = q.defineBoundFunctions(ctx)
-	}
+	exposed, err := q.db.tables.Expose(ctx, q.parsed, false)
 	if err != nil {
 		return nil, err
 	}
-	key := sha256.Sum256(fmt.Appendf(nil, "%t %q %s", q.Explain, d.Params, q.Shape()))
-	if known, seen := q.descriptions.Get(key); seen && slices.Equal(known.views, views) {
+	key := sha256.Sum256(fmt.Appendf(nil, "%t %q %s", q.parsed.Explain, d.Params, q.parsed.Shape()))
+	if known, seen := q.db.descriptions.Get(key); seen && slices.Equal(known.tables, exposed.Tables) {
 		return known.Description, nil
 	}
 
-	inferred, names, err := q.engine.Parameters(ctx, q.SQL)
+	inferred, names, err := q.db.engine.Parameters(ctx, q.parsed.SQL)
 	if err != nil {
-		return nil, open.Restore(q.explainMissing(err, unreadable))
+		return nil, open.Restore(exposed.Explain(err))
 	}
 	for i := range d.Params {
 		t, inQuery := inferred[i+1]
@@ -140,10 +138,10 @@ func (q *query) describeQuery(ctx context.Context, template *syntax.Template, op
 	for i := range min(len(names), len(d.Columns)) {
 		d.Columns[i].Name = names[i]
 	}
-	if q.Explain {
+	if q.parsed.Explain {
 		d.Columns = []Column{planColumn}
 	}
-	q.descriptions.Add(key, described{d, views})
+	q.db.descriptions.Add(key, described{d, exposed.Tables})
 	return d, nil
 }
 
@@ -165,7 +163,7 @@ func (q *query) columnsOf(ctx context.Context, template *syntax.Template, types 
 			break
 		}
 		var columns []duck.Column
-		if columns, err = q.engine.Describe(ctx, statement.SQL); err == nil {
+		if columns, err = q.db.engine.Describe(ctx, statement.SQL); err == nil {
 			return publicColumns(columns), nil
 		}
 		err = filled.Restore(err)

@@ -1,17 +1,15 @@
 package ballpark
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/fault"
 	"github.com/ballpark-sql/ballpark/internal/sandbox"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
-	"github.com/ballpark-sql/ballpark/internal/trino"
 )
 
 // The codes of errors.
@@ -65,16 +63,8 @@ func public(err error, code string) error {
 	if _, done := errors.AsType[*Error](err); done || err == nil {
 		return err
 	}
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return &Error{Code: CodeCancelled, Message: "cancelled", cause: err}
-	}
-	if _, damaged := errors.AsType[catalog.Damage](err); damaged {
-		code = CodeStore
-	}
-	if failure, ok := errors.AsType[*trino.Error](err); ok && (failure.Kind != trino.Mistaken || code != CodeQuery) {
-		code = CodeCluster
-	}
-	return &Error{Code: code, Message: err.Error(), cause: err}
+	failure, _ := errors.AsType[*fault.Error](fault.Of(err, code))
+	return &Error{Code: failure.Code, Message: failure.Message, cause: failure.Cause}
 }
 
 // located is public for an error in a statement, and adds its position there.
@@ -95,7 +85,7 @@ func located(err error, text string) error {
 		case "IO":
 			code, offset = CodeFile, -1
 		case "Out of Memory":
-			return overMemory(failure, "the query")
+			return public(duck.OverMemory(failure, "the query"), CodeLimit)
 		}
 	} else if _, refused := errors.AsType[sandbox.Refusal](err); refused {
 		code = CodeForbidden

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -14,7 +13,6 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/duck"
 	"github.com/ballpark-sql/ballpark/internal/sandbox"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
-	"github.com/ballpark-sql/ballpark/internal/trino"
 	"github.com/ballpark-sql/ballpark/internal/turns"
 )
 
@@ -115,7 +113,7 @@ func (g *Gate) run(ctx context.Context, q *query) (*Answer, error) {
 	if g == nil {
 		return q.run(ctx)
 	}
-	ctx, leave := g.turns.Join(ctx, q.Clauses.TimeLimit > 0)
+	ctx, leave := g.turns.Join(ctx, q.parsed.Clauses.TimeLimit > 0)
 	defer leave()
 	if err := turns.Wait(ctx); err != nil {
 		return nil, err
@@ -150,15 +148,12 @@ func (g *Gate) admit(ctx context.Context, statement syntax.Statement) error {
 // requireTables fails unless each name is of a registered table. DuckDB would take
 // any other for a file, or for one of its own views.
 func (db *DB) requireTables(tables []sandbox.Table) error {
-	manifest, err := db.manifest()
-	if err != nil {
-		return err
-	}
 	for _, table := range tables {
 		if !slices.Contains([]string{"", "main", "memory", "memory.main"}, strings.ToLower(table.Schema)) {
-			return db.unknownTable(table.Schema + "." + table.Name)
-		} else if manifest.Table(table.Name) == nil {
-			return db.unknownTable(table.Name)
+			return db.tables.Unknown(table.Schema + "." + table.Name)
+		}
+		if err := db.tables.Require(table.Name); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -180,32 +175,5 @@ func (g *Gate) hidePaths(a *Answer) {
 
 // withoutPaths hides the folders of the store and of the tables' files in a message.
 func (g *Gate) withoutPaths(text string) string {
-	if !strings.ContainsRune(text, filepath.Separator) {
-		return text
-	}
-	db := g.start.db
-	folders := []string{db.store.Dir, db.spillDir}
-	if manifest, err := db.manifest(); err == nil {
-		for _, table := range manifest.Tables {
-			for _, source := range table.Sources {
-				fixed, _, _ := strings.Cut(strings.NewReplacer("?", "*", "[", "*", "{", "*").Replace(source.Path), "*")
-				folders = append(folders, filepath.Dir(fixed))
-			}
-			for _, file := range table.Files {
-				// The path of a file on a cluster is a URL, which Dir would respell.
-				folder, _ := filepath.Split(file.Path)
-				folders = append(folders, strings.TrimSuffix(folder, string(filepath.Separator)))
-			}
-			if table.Remote != nil {
-				folders = append(folders, trino.Address(table.Remote.URL))
-			}
-		}
-	}
-	slices.Sort(folders)
-	for _, folder := range slices.Backward(slices.Compact(folders)) { // a folder after those within it
-		if folder != "" && folder != filepath.Dir(folder) {
-			text = strings.ReplaceAll(text, folder, "…")
-		}
-	}
-	return text
+	return g.start.db.tables.WithoutPaths(text, g.start.db.spillDir)
 }

@@ -30,9 +30,6 @@ func (db *DB) CheckOutput(path string) (target string, err error) {
 			path, db.store.Dir)
 	}
 	for _, table := range manifest.Tables {
-		if table.Remote != nil {
-			continue
-		}
 		if existing != nil && slices.ContainsFunc(table.Files, func(file catalog.File) bool {
 			other, err := os.Stat(cmp.Or(file.Origin, file.Path))
 			return err == nil && os.SameFile(existing, other)

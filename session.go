@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/goal"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
@@ -46,7 +45,7 @@ type queryOptions struct {
 	// partBytes is the size of a part, as ResultBytes counts.
 	partBytes int64
 	verify    bool
-	borders   goal.Borders
+	borders   [][2][]string
 	params    []any
 }
 
@@ -78,11 +77,11 @@ func (s *Session) Query(ctx context.Context, sql string, options ...QueryOption)
 
 // execute runs a statement, in a session unless s is nil.
 func (db *DB) execute(ctx context.Context, text string, s *Session, options []QueryOption) (*Answer, error) {
-	q := &query{DB: db, text: text, start: time.Now()}
+	q := &query{db: db, text: text, start: time.Now()}
 	for _, option := range options {
-		option(&q.queryOptions)
+		option(&q.options)
 	}
-	bound, err := bind(text, q.params)
+	bound, err := bind(text, q.options.params)
 	if err != nil {
 		return nil, located(err, text)
 	}
@@ -106,18 +105,19 @@ func (q *query) dispatch(ctx context.Context, text string, s *Session) (answer *
 		statement.Apply(&s.settings, s.defaults)
 		answer = exactAnswer(nil, nil)
 	case syntax.ShowTables:
-		answer, err = q.showTables()
+		answer, err = q.db.showTables()
 	case syntax.ShowSamples:
-		answer, err = q.showSamples()
+		answer, err = q.db.showSamples()
 	case *syntax.CreateSample:
-		answer, err = q.createSample(ctx, statement)
+		answer, err = upkeepAnswer(q.db.keeper.CreateSample(ctx, statement))
 	case *syntax.DropSample:
-		answer, err = q.dropSample(ctx, statement)
+		answer, err = upkeepAnswer(q.db.keeper.DropSample(ctx, statement))
 	case *syntax.Query:
-		if q.Query = statement; s == nil {
+		q.parsed = statement
+		if s == nil {
 			return q.run(ctx)
 		}
-		q.Clauses = q.Clauses.Over(s.settings)
+		statement.Clauses = statement.Clauses.Over(s.settings)
 		return s.gate.run(ctx, q)
 	}
 	if err != nil {

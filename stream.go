@@ -5,8 +5,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-
-	"github.com/ballpark-sql/ballpark/internal/duck"
 )
 
 // partBytes is the size, as ResultBytes counts, from which rows are handed over.
@@ -46,21 +44,4 @@ func (s *Session) Stream(ctx context.Context, sql string, options ...QueryOption
 			yield(answer, err)
 		}
 	}
-}
-
-// streams reports whether the rows of the exact query need nothing done to them as a whole.
-func (q *query) streams() bool {
-	return q.part != nil && q.Clauses.Preserves == nil && q.Clauses.TimeLimit == 0
-}
-
-// streamed runs a query on DuckDB, and returns the rows that it has not handed over.
-func (q *query) streamed(ctx context.Context, sql string) (*duck.Result, error) {
-	return q.engine.Stream(ctx, sql, q.partBytes, func(result *duck.Result) error {
-		part := exactAnswer(publicColumns(result.Columns), result.Rows)
-		part.Offset, part.More = q.handed, true
-		if q.handed += len(result.Rows); !q.part(part) {
-			return errEnough
-		}
-		return nil
-	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/convert"
 	"github.com/ballpark-sql/ballpark/internal/duck"
 	"github.com/ballpark-sql/ballpark/internal/ingest"
+	"github.com/ballpark-sql/ballpark/internal/store/upkeep"
 )
 
 // A Table describes a table as it was last added to or refreshed.
@@ -28,6 +29,9 @@ type Table struct {
 	// Notes, from Add and Refresh, say how text was read and what was passed over.
 	Notes []string
 }
+
+// A Progress hears how far each stage of some upkeep has come, from 0 to 1.
+type Progress func(stage string, done float64)
 
 // TextOptions settle what a CSV, TSV or JSON Lines file leaves open.
 type TextOptions = convert.Options
@@ -106,16 +110,20 @@ func (db *DB) Add(ctx context.Context, name string, paths []string, options AddO
 	if err := addition.Prepare(ctx, paths); err != nil {
 		return nil, public(err, CodeFile)
 	}
-	return db.edit(ctx, name, &catalog.Table{Name: name, Remote: remote, Seed: rand.Uint64()}, options.Progress, func(e *edit) error {
-		if err := sameHome(e.table, remote); err != nil {
-			return err
-		}
-		e.table.LocalRows = *cmp.Or(options.Trino.LocalRows, &e.table.LocalRows)
-		budget, seed := cmp.Or(options.Budget, e.table.Budget), *cmp.Or(options.Seed, &e.table.Seed)
-		rebuild := budget != e.table.Budget || seed != e.table.Seed
-		e.table.Budget, e.table.Seed = budget, seed
-		return e.update(ctx, addition, rebuild)
-	})
+	return db.edited(db.keeper.Add(ctx, upkeep.Addition{
+		Table: &catalog.Table{Name: name, Remote: remote}, Files: addition,
+		Budget: options.Budget, Seed: options.Seed, LocalRows: options.Trino.LocalRows,
+	}, upkeep.Progress(options.Progress)))
+}
+
+// edited describes the table that some upkeep has left.
+func (db *DB) edited(result upkeep.Result, err error) (*Table, error) {
+	if err != nil {
+		return nil, public(err, CodeFile)
+	}
+	table := db.describe(result.Table)
+	table.Notes = result.Notes
+	return &table, nil
 }
 
 // RefreshOptions steer Refresh.
@@ -133,39 +141,17 @@ func (db *DB) Refresh(ctx context.Context, name string, options RefreshOptions) 
 	if err := checkGone(options.Gone); err != nil {
 		return nil, err
 	}
-	return db.edit(ctx, name, nil, options.Progress, func(e *edit) error {
-		if options.Rebuild {
-			e.table.Seed = *cmp.Or(options.Seed, new(rand.Uint64()))
-		}
-		return e.update(ctx, &ingest.Addition{Gone: options.Gone}, options.Rebuild)
-	})
+	var seed *uint64
+	if options.Rebuild {
+		seed = cmp.Or(options.Seed, new(rand.Uint64()))
+	}
+	return db.edited(db.keeper.Refresh(ctx, name, options.Gone, seed, upkeep.Progress(options.Progress)))
 }
 
 // Drop forgets a table, with its samples and its copies of text files. It never
 // touches the files that were added.
 func (db *DB) Drop(ctx context.Context, name string) error {
-	if manifest, err := db.manifest(); err != nil {
-		return err
-	} else if manifest.Table(name) == nil {
-		return db.unknownTable(name)
-	}
-	w, err := db.begin(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer w.Close()
-	table := w.Manifest.Table(name)
-	if table == nil {
-		return db.unknownTable(name)
-	}
-	w.Drop(name)
-	if err := w.Commit(); err != nil {
-		return public(err, CodeStore)
-	}
-	if err := db.sweep(ctx, table); err != nil {
-		return errorf(CodeCluster, "%s is dropped, but its samples are still in %s: %v", name, table.Remote.Schema, err)
-	}
-	return nil
+	return public(db.keeper.Drop(ctx, name), CodeStore)
 }
 
 // Tables lists the tables by name.
@@ -183,19 +169,15 @@ func (db *DB) Tables() ([]Table, error) {
 
 func (db *DB) describe(table *catalog.Table) Table {
 	t := Table{Name: table.Name, Columns: publicColumns(table.Columns), Files: len(table.Files), Rows: table.Files.Rows(), Bytes: table.Files.Bytes()}
-	var samples *catalog.Samples
-	if table.Samples != "" {
-		samples, _ = db.store.Version(table.Samples).Read() // a query or a check tells of damage
-	}
+	samples, unbuilt := db.keeper.Samples(table)
 	if samples != nil {
 		t.SampleBytes = samples.Bytes()
 		for _, f := range samples.Families {
 			t.Samples, t.SampleRows = append(t.Samples, publicSample(f)), t.SampleRows+f.RowsAt(0)
 		}
 	}
-	for _, pin := range waiting(samples, table.Pins) {
-		unbuilt := Sample{Name: pin.Name, Columns: pin.Columns, Cap: pin.Cap, Key: pin.Key, Pinned: true}
-		t.Samples = append(t.Samples, unbuilt)
+	for _, pin := range unbuilt {
+		t.Samples = append(t.Samples, Sample{Name: pin.Name, Columns: pin.Columns, Cap: pin.Cap, Key: pin.Key, Pinned: true})
 	}
 	return t
 }

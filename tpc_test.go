@@ -65,7 +65,7 @@ func TestTPC(t *testing.T) {
 // are paired by their columns that are not measures, and then in order of size.
 // A cut by an estimate may let other rows in, so those are left unchecked.
 func (l *lab) anyFault(sql string, answer *ballpark.Answer, tolerance float64) string {
-	return l.rowFault(sql, answer, tolerance, strings.Contains(sql, "LIMIT") || strings.Contains(sql, "HAVING") && answer.Stats.Sample != "")
+	return l.rowFault(sql, answer, tolerance, (strings.Contains(sql, "LIMIT") || strings.Contains(sql, "HAVING")) && !answer.Exact)
 }
 
 func (l *lab) rowFault(sql string, answer *ballpark.Answer, tolerance float64, cut bool) string {
@@ -80,7 +80,7 @@ func (l *lab) rowFault(sql string, answer *ballpark.Answer, tolerance float64, c
 			return fmt.Sprintf("column %v, want %v", column, want)
 		}
 	}
-	if !answer.Met || !answer.Complete || len(answer.Rows) != len(truth.Rows) && !strings.Contains(sql, "HAVING") {
+	if !answer.Met || !answer.Complete || len(answer.Rows) != len(truth.Rows) && (answer.Exact || !strings.Contains(sql, "HAVING")) {
 		return fmt.Sprintf("%d rows of %d, met %v, complete %v", len(answer.Rows), len(truth.Rows), answer.Met, answer.Complete)
 	}
 	id := func(row []any) string {

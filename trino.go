@@ -1,12 +1,10 @@
 package ballpark
 
 import (
-	"cmp"
 	"errors"
-	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/trino"
+	"github.com/ballpark-sql/ballpark/internal/source"
 )
 
 // Trino names a Hive or Iceberg table on a cluster. Over https, a password comes from
@@ -28,36 +26,15 @@ func (t Trino) remote(paths []string) (*catalog.Remote, error) {
 	if t == (Trino{}) {
 		return nil, nil
 	}
-	table, badTable := trino.ParseName(t.Table, 3)
-	schema, badSchema := trino.ParseName(t.SampleSchema, 2)
-	if err := cmp.Or(trino.CheckURL(t.URL), badTable, badSchema); err != nil {
+	remote, err := source.OnTrino(t.URL, t.Table, t.SampleSchema)
+	switch {
+	case err != nil:
 		return nil, err
-	} else if t.LocalRows != nil && *t.LocalRows < 0 {
+	case t.LocalRows != nil && *t.LocalRows < 0:
 		return nil, errors.New("the rows to keep locally must not be negative")
-	} else if len(paths) > 0 {
+	case len(paths) > 0:
 		return nil, errors.New("a table is either files or on a cluster; name no path with one")
-	}
-	return &catalog.Remote{URL: strings.TrimSuffix(t.URL, "/"), Table: table.String(), Schema: schema.String()}, nil
-}
-
-// home says where a table's rows are. Tables can be read together only if theirs is the same.
-func home(remote *catalog.Remote) string {
-	if remote == nil {
-		return "in local files"
-	}
-	return "on the cluster at " + remote.URL
-}
-
-// sameHome refuses to add to a table from anywhere but where it is.
-func sameHome(table *catalog.Table, remote *catalog.Remote) error {
-	switch was := table.Remote; {
-	case home(was) != home(remote):
-		return errorf(CodeArgument, "%s is %s; drop it first, or choose another name", table.Name, home(was))
-	case was != nil && (was.Table != remote.Table || was.Schema != remote.Schema):
-		return errorf(CodeArgument, "%s is %s, with its samples in %s; drop it first, or choose another name", table.Name, was.Table, was.Schema)
 	default:
-		return nil
+		return remote, nil
 	}
 }
-
-func (v *tableView) remote() bool { return v.Remote != nil }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/tune"
+	"github.com/ballpark-sql/ballpark/internal/store/upkeep"
 )
 
 // TuneOptions steer Tune.
@@ -55,40 +55,21 @@ func (db *DB) Tune(ctx context.Context, name string, options TuneOptions) (*Tuni
 	if !(churn >= 0) {
 		return nil, errorf(CodeArgument, "the churn must not be negative")
 	}
-	_, err := db.edit(ctx, name, nil, options.Progress, func(e *edit) error {
-		if e.Samples == nil {
-			e.table.Budget = cmp.Or(options.Budget, e.table.Budget)
-		}
-		if err := e.update(ctx, nil, false); err != nil {
-			return err
-		}
-		if tuning.Notes = e.notes; e.Samples == nil {
-			tuning.Notes = append(tuning.Notes, e.table.Name+" has no samples to tune")
-			return errRollback
-		}
-		e.setBudget(cmp.Or(options.Budget, e.table.Budget))
-		templates, err := e.workload(ctx, options.Workload)
-		if err != nil {
-			return err
-		}
-		proposal, err := tune.Choose(ctx, &e.Builder, templates, churn)
-		if err != nil {
-			return err
-		}
-		if tuning.report(e, templates, proposal); options.DryRun {
-			return errRollback
-		}
-		return e.arrange(ctx, proposal.Families)
+	result, err := db.keeper.Tune(ctx, name, upkeep.TuneOptions{
+		Budget: options.Budget, Churn: churn, Workload: options.Workload, DryRun: options.DryRun,
+		Progress: upkeep.Progress(options.Progress), Report: tuning.report,
 	})
 	if err != nil {
-		return nil, err
+		return nil, public(err, CodeFile)
 	}
+	tuning.Notes = result.Notes
 	return tuning, nil
 }
 
-func (t *Tuning) report(e *edit, templates []tune.Template, proposal *tune.Proposal) {
-	t.Before, t.After, t.Allowed = proposal.Before, proposal.After, e.Allowed()
-	for _, template := range templates {
+func (t *Tuning) report(choice upkeep.Tuning) {
+	proposal := choice.Proposal
+	t.Before, t.After, t.Allowed = proposal.Before, proposal.After, choice.Allowed
+	for _, template := range choice.Templates {
 		if template.Asked {
 			t.Queries++
 		}
@@ -98,7 +79,7 @@ func (t *Tuning) report(e *edit, templates []tune.Template, proposal *tune.Propo
 		change.Bytes = proposal.Bytes[f]
 		t.Changes = append(t.Changes, change)
 	}
-	for _, f := range e.Samples.Families[1:] {
+	for _, f := range choice.Had {
 		if slices.Contains(proposal.Families, f) {
 			record("keep", f)
 		} else {

@@ -46,11 +46,11 @@ func (v *Verification) MarshalJSON() ([]byte, error) {
 
 func (q *query) verification(ctx context.Context, answer *Answer) (*Verification, error) {
 	start := time.Now()
-	exact, err := q.exact(ctx, q.SQL)
+	exact, err := q.db.executor.Verify(ctx, q.parsed)
 	if err != nil {
 		return nil, err
 	}
-	v := &Verification{Elapsed: time.Since(start), Truth: pair(answer, exact.Rows), Missing: len(exact.Rows), columns: answer.Columns}
+	v := &Verification{Elapsed: time.Since(start), Truth: pair(answer, exact.Estimate.Rows), Missing: len(exact.Estimate.Rows), columns: answer.Columns}
 	for r, truth := range v.Truth {
 		v.Errors = append(v.Errors, slices.Repeat([]float64{math.NaN()}, len(answer.Columns)))
 		if truth == nil {

@@ -25,7 +25,7 @@ func (b *bench) baseSource() *scan.Source {
 // timeScan averages latency over all of a source, by a key and under a filter, once its vectors are loaded.
 func (b *bench) timeScan(source *scan.Source, config resident.Config, key, filter string) (took time.Duration, examined int64) {
 	config.MemoryBytes, config.Eager = 8<<30, true
-	scanner := resident.New(b.plain, sqlscan.New(b.plain), config)
+	scanner := resident.New(b.plain, sqlscan.New(), config)
 	request := &scan.Request{Source: source, Keys: []*syntax.Expr{syntax.Col(key)}, Measures: []scan.Measure{{Expr: syntax.Col("latency")}}}
 	if filter != "" {
 		query, _ := must(syntax.Read("SELECT 1 FROM events WHERE " + filter)).(*syntax.Query)

@@ -49,6 +49,7 @@ var sections = []struct {
 	{"load", (*bench).load},
 	{"shapes", (*bench).shapes},
 	{"growth", (*bench).growth},
+	{"analyst", (*bench).analyst},
 	{"tpch", (*bench).tpcH},
 	{"tpcds", (*bench).tpcDS},
 	{"trino", (*bench).trino},
@@ -60,7 +61,7 @@ type bench struct {
 	ctx                 context.Context
 	rows                int64
 	runs, appends       int
-	error, only         string
+	error, only, parts  string
 	dir, data, store    string
 	scale               float64
 	rng                 *rand.Rand
@@ -71,7 +72,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	b := &bench{ctx: context.Background()}
-	rows := flag.Float64("rows", 1e8, "rows of events")
+	rows := flag.Float64("rows", 1e8, "rows of events, or of sales")
 	seed := flag.Uint64("seed", 1, "seed of the literals")
 	flag.Float64Var(&b.scale, "scale", 10, "scale factor of TPC-H and TPC-DS")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of each query")
@@ -80,12 +81,15 @@ func main() {
 	flag.StringVar(&b.only, "only", "", "query numbers to run, such as 5,18")
 	flag.StringVar(&b.dir, "dir", ".bench", "where the data and the store are kept")
 	flag.StringVar(&b.profile, "cpuprofile", "", "write a CPU profile of the timed runs here")
+	flag.StringVar(&b.parts, "parts", "warm,new,oneshot,native", "what the analyst section measures")
 	flag.Parse()
 
 	b.rng = rand.New(rand.NewPCG(*seed, 0))
 	b.plain = must(duck.Open(duck.Config{}))
-	if flag.NArg() == 0 || slices.ContainsFunc(flag.Args(), func(name string) bool { return !strings.HasPrefix(name, "tpc") }) {
-		b = b.sized(int64(*rows))
+	b.rows = int64(*rows)
+	usesEvents := func(name string) bool { return !strings.HasPrefix(name, "tpc") && name != "analyst" }
+	if flag.NArg() == 0 || slices.ContainsFunc(flag.Args(), usesEvents) {
+		b = b.sized(b.rows)
 		check(b.plain.Exec(b.ctx, "CREATE VIEW events AS FROM read_parquet("+duck.Text(filepath.Join(b.data, "*.parquet"))+")"))
 		fmt.Printf("%s rows, ", render.Count(b.rows))
 	}
@@ -194,4 +198,9 @@ func row(cells ...any) {
 		fmt.Print("| ", cell, " ")
 	}
 	fmt.Println("|")
+}
+
+// plainCommand runs a query with the real binary and no store, so on DuckDB alone.
+func (b *bench) plainCommand(sql string) *exec.Cmd {
+	return b.command("--db", filepath.Join(b.dir, "no-store"), "query", sql)
 }

@@ -2,7 +2,12 @@
 
 package main
 
-import "os"
+import (
+	"os"
+	"time"
+)
 
 // peakMemory is not measured on this system.
 func peakMemory(*os.ProcessState) int64 { return 0 }
+
+func processorTime() time.Duration { return 0 }

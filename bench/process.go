@@ -42,12 +42,13 @@ func (b *bench) oneShot() {
 	check(b.open().Close())
 	heading("One-shot process, ERROR WITHIN "+b.error, "query", "exact", "Ballpark", "speed-up")
 	var speedUps []float64
+	files := duck.Text(filepath.Join(b.data, "*.parquet"))
 	for n, template := range b.suite {
 		run(b.command("query", template.Fill(b.rng)+" ERROR WITHIN "+b.error)) // takes any census
 		var ours, theirs []time.Duration
 		for range b.runs {
 			sql := template.Fill(b.rng)
-			ours, theirs = append(ours, run(b.command("query", sql+" ERROR WITHIN "+b.error))), append(theirs, run(b.command("query", sql)))
+			ours, theirs = append(ours, run(b.command("query", sql+" ERROR WITHIN "+b.error))), append(theirs, run(b.plainCommand("WITH events AS NOT MATERIALIZED (FROM "+files+") "+sql)))
 		}
 		speedUps = append(speedUps, float64(geometricMean(theirs))/float64(geometricMean(ours)))
 		row(n, geometricMean(theirs), geometricMean(ours), speedUps[len(speedUps)-1])

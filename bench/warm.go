@@ -100,8 +100,11 @@ func learned(answer *ballpark.Answer) bool {
 func compare(answer *ballpark.Answer, exact *duck.Result) (worst float64, covered bool) {
 	id := func(row []any) string {
 		key := slices.Clone(row)
-		for _, c := range answer.Measures {
-			key[c] = nil
+		for c, value := range key {
+			_, floating := value.(float64) // where the measures are not known, a sum may differ in its last digits
+			if slices.Contains(answer.Measures, c) || answer.Measures == nil && floating {
+				key[c] = nil
+			}
 		}
 		return duck.Identity(key)
 	}

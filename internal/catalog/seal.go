@@ -10,6 +10,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/ballpark-sql/ballpark/internal/fault"
 )
 
 // A Checksum is the XXH64 of some bytes, in hexadecimal. A blank one asks for no check.
@@ -59,6 +61,9 @@ func (d Damage) Problem() string {
 }
 
 func (d Damage) Error() string { return d.Problem() + "; run `ballpark check --repair`" }
+
+// FaultCode implements fault.Coder.
+func (Damage) FaultCode(string) string { return fault.Store }
 
 // Cause strips the path from an error, for a message that names the file in its own way.
 func Cause(err error) error {

@@ -16,9 +16,11 @@ import (
 type Snapshot struct {
 	Table *Table
 	// Remote is the table's, as the cluster describes it now.
-	Remote  *Remote
-	Columns []duck.Column
-	Files   Files
+	Remote *Remote
+	// Relation is the name by which the table's site knows its rows. It is blank if they are read from Files.
+	Relation string
+	Columns  []duck.Column
+	Files    Files
 	// Known are the files that are as the table recorded them, and Fresh the
 	// ones that are new or replaced. Gone were recorded and are no longer there.
 	Known, Fresh, Gone Files
@@ -31,6 +33,19 @@ type Snapshot struct {
 
 	hashing sync.Once
 	version string
+	listing sync.Once
+	copies  Seals
+}
+
+// Recorded is the table as it was last written.
+func (t *Table) Recorded() *Snapshot {
+	return &Snapshot{Table: t, Remote: t.Remote, Columns: t.Columns, Files: t.Files, Known: t.Files}
+}
+
+// Copies lists the seals of the converted text files.
+func (s *Snapshot) Copies() Seals {
+	s.listing.Do(func() { s.copies = s.Files.Seals() })
+	return s.copies
 }
 
 // Digest names some text by twelve letters and digits.
@@ -57,8 +72,8 @@ func (s *Snapshot) Name() string { return "ballpark:table " + s.Version() }
 
 // Whole is a query for all the table's rows, at its site.
 func (s *Snapshot) Whole() string {
-	if s.Remote != nil {
-		return "FROM " + duck.Name(s.Name())
+	if s.Relation != "" {
+		return "FROM " + s.Relation
 	}
 	return s.Files.Query(s.Columns)
 }
@@ -83,11 +98,6 @@ func (tables Snapshots) Rows() (total int64) {
 		total += t.Files.Rows()
 	}
 	return total
-}
-
-// Remote reports whether any of the tables is on a cluster.
-func (tables Snapshots) Remote() bool {
-	return slices.ContainsFunc(tables, func(t *Snapshot) bool { return t.Remote != nil })
 }
 
 // Definitions is the list of a WITH that defines each table by a query, such as Whole.

@@ -2,6 +2,7 @@ package census
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/duck"
 	"github.com/ballpark-sql/ballpark/internal/plan"
 	"github.com/ballpark-sql/ballpark/internal/scan"
+	"github.com/ballpark-sql/ballpark/internal/site"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
@@ -146,6 +148,9 @@ func (m *Match) applyToSpan(condition *syntax.Expr) bool {
 	return true
 }
 
+// ErrQuarters means that a census by quarter hours cannot list the groups.
+var ErrQuarters = errors.New("its groups change within a quarter hour in this time zone")
+
 // A Candidate is a group that may exist, with bounds on its rows after the filter.
 type Candidate struct {
 	Key         []any
@@ -155,8 +160,8 @@ type Candidate struct {
 
 // Candidates reads the census, which lies in dir, for a table as it is now. A
 // bundle that has lost some of its files only bounds its groups from above.
-func (m *Match) Candidates(ctx context.Context, scanner scan.Scanner, dir string, now *catalog.Snapshot) ([]Candidate, error) {
-	source := &scan.Source{Name: dir + "/" + m.Census.File, Dir: dir}
+func (m *Match) Candidates(ctx context.Context, scanner scan.Scanner, here site.Local, dir string, now *catalog.Snapshot) ([]Candidate, error) {
+	source := &scan.Source{Name: dir + "/" + m.Census.File, Site: here, Dir: dir}
 	source.Columns, source.Distinct = columns(m.Census)
 	source.Segments = []catalog.Segment{{File: m.Census.File, Width: len(source.Columns), Ends: []int64{m.Census.Rows}}}
 	possible, sure := slices.Clip(m.possible), slices.Clip(m.certain)
@@ -183,7 +188,7 @@ func (m *Match) Candidates(ctx context.Context, scanner scan.Scanner, dir string
 		if split, err := scanner.Open(check).Scan(ctx, scan.Everything); err != nil {
 			return nil, err
 		} else if len(split.Groups) > 0 {
-			return nil, syntax.Unsupported("its groups change within a quarter hour in this time zone")
+			return nil, ErrQuarters
 		}
 	}
 

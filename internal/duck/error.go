@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+
+	"github.com/ballpark-sql/ballpark/internal/fault"
 )
 
 // ErrNotQuery is returned by Query for a statement that does more than read.
@@ -33,4 +35,14 @@ func newError(report string) *Error {
 		offset = -1
 	}
 	return &Error{fields.Kind, strings.TrimSpace(fields.Message), offset}
+}
+
+// OverMemory is the error to show if DuckDB has run out of memory in some work, and nil for any other.
+func OverMemory(err error, work string) error {
+	failure, ok := errors.AsType[*Error](err)
+	if !ok || failure.Kind != "Out of Memory" {
+		return nil
+	}
+	reason, _, _ := strings.Cut(failure.Message, "\n") // the rest advises on DuckDB's settings
+	return &fault.Error{Code: fault.Limit, Message: work + " needs more memory than the limit allows: " + reason, Cause: failure}
 }

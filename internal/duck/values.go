@@ -42,3 +42,21 @@ func castable(value any) *string {
 		return new(fmt.Sprint(v))
 	}
 }
+
+// Show writes a value for a message.
+func Show(value any) string {
+	const longest = 40
+	switch v := value.(type) {
+	case nil:
+		return "NULL"
+	case string:
+		if text := []rune(v); len(text) > longest {
+			v = string(text[:longest-1]) + "…"
+		}
+		return Text(v)
+	case time.Time:
+		return strings.TrimSuffix(v.Format(time.DateTime), " 00:00:00")
+	default:
+		return fmt.Sprint(v)
+	}
+}

@@ -29,29 +29,44 @@ const fileRows = 25_000_000
 // Generate writes a table of so many rows as Parquet files in dir, keeping any
 // that an earlier call finished. progress hears the share done.
 func Generate(ctx context.Context, dir string, rows int64, progress func(done float64)) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
+	return Write(ctx, Macros, Parts(dir, "events", "events", rows), progress)
+}
+
+// A File is a Parquet file to make from a table function's call.
+type File struct{ Path, Rows string }
+
+// Parts divides a table of so many rows into files in dir. Its function takes the first row, the count and the total.
+func Parts(dir, name, function string, rows int64) (files []File) {
+	for first := int64(0); first < rows; first += fileRows {
+		path := filepath.Join(dir, fmt.Sprintf("%s-%03d.parquet", name, first/fileRows))
+		files = append(files, File{path, fmt.Sprintf("%s(%d, %d, %d)", function, first, min(fileRows, rows-first), rows)})
 	}
+	return files
+}
+
+// Write makes the files that do not exist, given some macros.
+func Write(ctx context.Context, macros string, files []File, progress func(done float64)) error {
 	engine, err := duck.Open(duck.Config{})
 	if err != nil {
 		return err
 	}
 	defer engine.Close()
-	if err := engine.Exec(ctx, Macros); err != nil {
+	if err := engine.Exec(ctx, macros); err != nil {
 		return err
 	}
-	for first := int64(0); first < rows; first += fileRows {
-		path, count := filepath.Join(dir, fmt.Sprintf("events-%03d.parquet", first/fileRows)), min(fileRows, rows-first)
-		if _, err := os.Stat(path); err == nil {
+	for i, file := range files {
+		if _, err := os.Stat(file.Path); err == nil {
 			continue
 		}
-		draft := filepath.Join(dir, ".draft")
-		sql := fmt.Sprintf("COPY (FROM events(%d, %d, %d)) TO %s (FORMAT parquet)", first, count, rows, duck.Text(draft))
-		err := engine.ExecWithProgress(ctx, sql, func(done float64) { progress((float64(first) + done*float64(count)) / float64(rows)) })
-		if err != nil {
+		draft := filepath.Join(filepath.Dir(file.Path), ".draft")
+		if err := os.MkdirAll(filepath.Dir(draft), 0o777); err != nil {
 			return err
 		}
-		if err := os.Rename(draft, path); err != nil {
+		sql := fmt.Sprintf("COPY (FROM %s) TO %s (FORMAT parquet)", file.Rows, duck.Text(draft))
+		if err := engine.ExecWithProgress(ctx, sql, func(done float64) { progress((float64(i) + done) / float64(len(files))) }); err != nil {
+			return err
+		}
+		if err := os.Rename(draft, file.Path); err != nil {
 			return err
 		}
 	}

@@ -72,17 +72,22 @@ func (a Aggregate) CountsRows() bool { return a.Func == Count && a.Measure == Al
 // Extreme reports whether the aggregate is one that is proven or else unknown.
 func (a Aggregate) Extreme() bool { return a.Func == Min || a.Func == Max }
 
-// Size returns the index of count(*) among the aggregates, adding it if need be.
-func (p *Plan) Size() int { return p.aggregate(Aggregate{Func: Count, Measure: AllRows}) }
+// WithSize is the scan with count(*) among its aggregates, and the index of that.
+func (p *Scan) WithSize() (*Scan, int) {
+	sized := *p
+	sized.Aggregates = slices.Clip(p.Aggregates)
+	size := sized.aggregate(Aggregate{Func: Count, Measure: AllRows})
+	return &sized, size
+}
 
-func (p *Plan) aggregate(a Aggregate) int {
+func (p *Scan) aggregate(a Aggregate) int {
 	if !slices.Contains(p.Aggregates, a) {
 		p.Aggregates = append(p.Aggregates, a)
 	}
 	return slices.Index(p.Aggregates, a)
 }
 
-func (p *Plan) measure(m Measure) int {
+func (p *Scan) measure(m Measure) int {
 	i := slices.IndexFunc(p.Measures, func(other Measure) bool { return other.Role == m.Role && other.Expr().Equal(m.Expr()) })
 	if i < 0 {
 		i, p.Measures = len(p.Measures), append(p.Measures, m)
@@ -182,7 +187,7 @@ func (p *planner) countDistinct(e *syntax.Expr, m *Measure) {
 }
 
 // product adds the product of two measures, with which their moments give those of any mix of them.
-func (p *Plan) product(a, b int) int {
+func (p *Scan) product(a, b int) int {
 	if a == AllRows || b == AllRows {
 		return max(a, b)
 	}
@@ -217,8 +222,8 @@ func times(a, b *syntax.Expr) *syntax.Expr {
 }
 
 // PerUnit is the plan for a scan that totals each unit's rows before it takes
-// moments. Its aggregates have the same values and places.
-func (p *Plan) PerUnit() (*Plan, error) {
+// moments. Its aggregates have the same values and places. Only counts, sums, averages and ratios are supported.
+func (p *Scan) PerUnit() (_ *Scan, supported bool) {
 	units := *p
 	units.Measures, units.Aggregates = slices.Clone(p.Measures), slices.Clone(p.Aggregates)
 	rows := func(m int) int {
@@ -243,7 +248,7 @@ func (p *Plan) PerUnit() (*Plan, error) {
 			units.Measures = append(units.Measures, Measure{Value: syntax.Null, Role: Product, Factors: [2]int{a.Measure, a.Other}})
 			a.Cross = len(units.Measures) - 1
 		default:
-			return nil, syntax.Unsupported("where a join repeats rows, a sample bounds only counts, sums, averages and their ratios")
+			return nil, false
 		}
 	}
 	units.Rankings = slices.Clone(p.Rankings)
@@ -251,5 +256,5 @@ func (p *Plan) PerUnit() (*Plan, error) {
 		units.Rankings[i] = new(*ranked)
 		units.Rankings[i].Aggregate = -1
 	}
-	return &units, nil
+	return &units, true
 }

@@ -206,8 +206,9 @@ func (p *planner) finishLayer() (*Node, error) {
 			rest.From[i].Branches = nil
 		}
 	}
-	if l.Tables = p.rewriter.Reads(rest); l.Tables.Remote() {
-		p.fail(cmp.Or(l.whyExact, errRemotePart))
+	l.Tables = p.rewriter.Reads(rest)
+	if !p.embedded(l.Tables) {
+		p.fail(cmp.Or(l.whyExact, errElsewhere))
 	}
 	if p.err != nil {
 		return nil, p.err

@@ -1,195 +1,151 @@
-// Package plan turns a parsed query into what to scan and what to do with it,
-// or says why only an exact run can answer.
+// Package plan turns a parsed query into a Plan, which is immutable, or says why only an exact run can answer.
 //
-// A plan is a tree. Each leaf is one grouped scan of one table's samples, widened
-// by any joins. Each layer above is a query over the estimates below it. Most
-// queries are a single leaf.
+// A plan is a tree. Each leaf is a Scan: one grouped pass over one table, widened by any joins. Each
+// Layer above is a query over the estimates below it. Most queries are a single leaf. Beside the tree
+// stand the parts that are exact: any Scalar subqueries, and the whole query, to fall back on.
 //
-// It estimates only shapes that it knows to be safe. DuckDB remains the judge
-// of whether a query is valid, and the source of every name and type.
+// The planner reads no rows. It estimates only shapes that it knows to be safe, and DuckDB remains the
+// judge of whether a query is valid, and the source of every name and type.
 package plan
 
 import (
-	"slices"
-	"strconv"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
 	"strings"
 
+	"github.com/ballpark-sql/ballpark/internal/binding"
 	"github.com/ballpark-sql/ballpark/internal/block"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/duck"
 	"github.com/ballpark-sql/ballpark/internal/finish"
-	"github.com/ballpark-sql/ballpark/internal/join"
+	"github.com/ballpark-sql/ballpark/internal/rewrite"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
-// A Plan is one grouped scan of a table and the steps that finish it.
+// A Plan is how a query can be estimated.
 type Plan struct {
-	Table *catalog.Snapshot
-	Joins join.List
-	// Columns are the table's, and then the joins'.
-	Columns []duck.Column
-	// Distinct names the column whose distinct values the aggregates count, if they do.
-	Distinct string
-	// Filter is the conditions that a row must all pass.
-	Filter []*syntax.Expr
-	// Keys are the GROUP BY expressions, then other expressions over them that the steps use.
-	Keys []Key
-	// Splitting, unless zero, says that only so many keys decide the groups, and that a later one could
-	// split a group by telling 0 from -0. The plan holds only if none is split.
-	Splitting  int
-	Measures   []Measure
-	Aggregates []Aggregate
-	Steps      finish.Steps
-	// Tolerance is the error allowed where no column has its own. It is nil for any error.
-	Tolerance *syntax.Tolerance
-	// Rankings has one for each PRESERVE clause.
-	Rankings []*Ranking
-	// KeyColumns lists the outputs that are keys, if the query leaves its order open.
-	KeyColumns []int
+	Root *Node
+	// Scalars are the subqueries whose values it lacks. Until With gives it those, it must not run.
+	Scalars []*Scalar
+
+	query *syntax.Query
+	tree  tree
+	top   *asked
 }
 
-// A Key is an expression of a native type that splits rows into groups.
-type Key struct {
-	Expr *syntax.Expr
-	Type duck.Type
+// A Scalar is a subquery of one value, which is run exactly. Its SQL names its tables plainly.
+type Scalar struct {
+	SQL    string
+	Tables catalog.Snapshots
 }
 
-// scan plans a grouped block as one scan of its relation at center.
-func (t *tree) scan(b *block.Block, center int, ask *asked) (*Plan, error) {
-	p := t.newPlanner(b, ask)
-	if b = p.block; b.Distinct {
-		p.refuse("Ballpark does not estimate SELECT DISTINCT")
+// A Request is a query to plan.
+type Request struct {
+	Query   *syntax.Query
+	Parsed  *syntax.Select
+	Clauses syntax.Clauses
+	// Find gives a table as it is now, or nil if there is no such.
+	Find func(name string) (*catalog.Snapshot, error)
+	// Embedded reports whether the embedded DuckDB can read some of those tables.
+	Embedded func(catalog.Snapshots) bool
+}
+
+// Build plans a query. Its error is syntax.Unsupported for one that must run
+// exactly, and a *duck.Error for one that DuckDB refuses.
+func Build(ctx context.Context, binder *binding.Binder, request Request) (*Plan, error) {
+	q, unbound := block.Resolve(ctx, binder, request.Parsed, request.Find)
+	if q.Tables == nil {
+		return nil, cmp.Or(unbound, error(syntax.Unsupported("it reads no table")))
 	}
-	block.Rewrite(b.Places(), func(e *syntax.Expr) (constant *syntax.Expr) {
-		if e.Op == syntax.Scalar && p.err == nil {
-			constant, p.err = t.constant(e)
-		}
-		return constant
+	columns, err := binder.Describe(ctx, q.Tables.Version()+request.Query.Shape(), func() string {
+		return request.Query.Over(q.Tables.Definitions((*catalog.Snapshot).Empty))
 	})
-	if p.joinAll(b.From[center]); p.err != nil {
-		return nil, p.err
+	// A name that could not be bound may be a mistake, which DuckDB puts best.
+	if failure, _ := errors.AsType[*duck.Error](err); unbound != nil && (failure == nil || failure.Kind != "Binder") {
+		return nil, unbound
+	} else if err != nil {
+		return nil, err
 	}
-	block.Rewrite(b.Places(), p.inLocalTime)
-	p.Filter = b.Where
-	for _, e := range b.GroupBy {
-		p.key(e)
+	tolerances, err := Tolerances(columns, request.Clauses)
+	if err != nil {
+		return nil, err
 	}
-	grouping := len(p.Keys)
-	p.outputs()
-	p.having()
-	p.order()
-	if slices.ContainsFunc(p.Keys[grouping:], func(key Key) bool { return p.splits(key.Expr) }) {
-		p.Splitting = grouping
+	if len(columns) != len(q.Root.Items) {
+		return nil, syntax.Unsupported("a select item expands into several columns")
 	}
-	for _, clause := range ask.clauses.Preserves {
-		if p.err == nil {
-			p.rank(clause, ask.clauses.IgnoreBelow > 0)
+
+	rewriter := &rewrite.Rewriter{Query: q, Describe: func(b *block.Block) ([]duck.Column, error) {
+		sql := block.Printer{Shape: true}.Block(b)
+		return binder.Describe(ctx, q.Tables.Version()+sql, func() string { return q.Tables.Under((*catalog.Snapshot).Empty, sql) })
+	}}
+	if err := rewriter.Simplify(q.Root); err != nil {
+		return nil, err
+	}
+	blank := &Plan{query: request.Query, top: &asked{columns, tolerances, request.Clauses}}
+	blank.tree = tree{ctx: ctx, binder: binder, rewriter: rewriter, embedded: request.Embedded}
+	return blank.With(nil)
+}
+
+// With plans the query again, given the value of each of its Scalars, as a constant.
+func (p *Plan) With(values []*syntax.Expr) (*Plan, error) {
+	next := &Plan{query: p.query, tree: p.tree, top: p.top}
+	next.tree.values = map[string]*syntax.Expr{}
+	maps.Copy(next.tree.values, p.tree.values)
+	for i, value := range values {
+		next.tree.values[p.Scalars[i].SQL] = value
+	}
+	root, err := next.tree.root(next.top)
+	if err != nil {
+		return nil, err
+	}
+	next.Root, next.Scalars = root, next.tree.unknown
+	return next, nil
+}
+
+// Measures lists the outputs that are computed from aggregates.
+func (p *Plan) Measures() (columns []int) {
+	for c, output := range p.Root.Steps().Outputs {
+		if output.Formula != nil {
+			columns = append(columns, c)
 		}
 	}
-	if len(p.Aggregates) == 0 && len(p.Keys) == 0 {
-		p.fail(errNoAggregate)
-	}
-	return &p.Plan, p.err
+	return columns
 }
 
-var errNoAggregate error = syntax.Unsupported("it has no aggregate to estimate")
-
-// Tolerances gives the error allowed in each output column, or nil for any error.
-func Tolerances(columns []duck.Column, clauses syntax.Clauses) ([]*syntax.Tolerance, error) {
-	tolerances := make([]*syntax.Tolerance, len(columns))
-	for _, clause := range clauses.Errors {
-		if clause.Column.Text == "" {
-			for i := range tolerances {
-				if tolerances[i] == nil {
-					tolerances[i] = &clause.Tolerance
-				}
-			}
-			continue
-		}
-		i, err := FindOutput(columns, clause.Column)
-		if err != nil {
-			return nil, err
-		}
-		tolerances[i] = &clause.Tolerance
-	}
-	return tolerances, nil
+// An Exact is a whole query, for DuckDB or a cluster to run on every row.
+type Exact struct {
+	SQL string
+	// Shift is how many bytes of SQL precede the query's own text.
+	Shift int
+	// Peeks says that it fetches one row past its LIMIT, to see a tie at the cut.
+	Peeks bool
 }
 
-var looseSpelling = strings.NewReplacer(" ", "", `"`, "", "count_star()", "count(*)")
-
-// FindOutput finds the output column that a clause names.
-func FindOutput(columns []duck.Column, name syntax.ColumnName) (int, error) {
-	names := make([]string, len(columns))
-	for i, column := range columns {
-		if names[i] = column.Name; strings.EqualFold(looseSpelling.Replace(column.Name), looseSpelling.Replace(name.Text)) {
-			return i, nil
-		}
+// Exact is the query to fall back on. Its rows come in the order that an estimate's would.
+func (p *Plan) Exact() Exact {
+	exact, scan := Exact{SQL: p.query.SQL}, p.Root.Scan
+	if scan == nil {
+		return exact
 	}
-	if n, err := strconv.Atoi(name.Text); err == nil && n >= 1 && n <= len(columns) {
-		return n - 1, nil
+	if sorting := scan.Sorting(); sorting != nil && sorting.Output >= 0 && scan.Steps.Limit != finish.NoLimit {
+		exact.SQL, exact.Peeks = p.query.WithLimit(scan.Steps.Limit+1), true
 	}
-	return 0, &syntax.Error{Offset: name.Offset, Message: "the query has no output column " + name.Text + "; its columns are " + strings.Join(names, ", ")}
-}
-
-// A planner builds one node, and remembers the first reason why it could not.
-type planner struct {
-	Plan
-	*tree
-	*asked
-	// block is a copy of original, which the planner changes.
-	block, original *block.Block
-	sortsBy         *syntax.Expr // the first term of ORDER BY, if it is an estimate
-	err             error
-
-	// These are set for a layer, whose Plan has only Columns, Keys and Steps.
-	layer     *Layer
-	estimates []string // the columns that are
-	carries   []*syntax.Expr
-}
-
-func (t *tree) newPlanner(b *block.Block, ask *asked) *planner {
-	p := &planner{tree: t, asked: ask, block: b.Copy(), original: b}
-	for _, clause := range ask.clauses.Errors {
-		if clause.Column.Text == "" {
-			p.Tolerance = &clause.Tolerance
-		}
+	if len(scan.KeyColumns) == 0 {
+		return exact
 	}
-	return p
-}
-
-func (p *planner) fail(err error) {
-	if p.err == nil {
-		p.err = err
+	var items, names, terms []string
+	for i, output := range scan.Steps.Outputs {
+		names = append(names, fmt.Sprint("output", i))
+		items = append(items, names[i]+" AS "+duck.Name(output.Name))
 	}
-}
-
-func (p *planner) refuse(format string, args ...any) { p.fail(syntax.Unsupportedf(format, args...)) }
-
-func (p *planner) typeOf(e *syntax.Expr) duck.Type { return p.typeIn(e, p.Columns) }
-
-func (p *planner) typeIn(e *syntax.Expr, columns []duck.Column) duck.Type {
-	if p.err != nil {
-		return duck.Double
+	for _, i := range scan.KeyColumns {
+		terms = append(terms, fmt.Sprint(i+1))
 	}
-	if p.layer != nil && (e.Has(syntax.Scalar) || e.Any((*syntax.Expr).Aggregate) || e.Any((*syntax.Expr).Groups)) { // it binds only in its block
-		b := *p.original
-		b.Items, b.Distinct = []*syntax.Expr{e}, false
-		columns, err := p.rewriter.Describe(&b)
-		if p.fail(err); err != nil {
-			return duck.Double
-		}
-		return columns[0].Type
-	}
-	t, err := p.binder.TypeOf(p.ctx, e, columns)
-	p.fail(err)
-	return t
-}
-
-func (p *planner) evaluate(e *syntax.Expr) any {
-	if p.err != nil {
-		return nil
-	}
-	value, err := p.binder.Evaluate(p.ctx, e)
-	p.fail(err)
-	return value
+	before := "SELECT " + strings.Join(items, ", ") + " FROM (\n"
+	exact.SQL = before + exact.SQL + "\n) AS unordered(" + strings.Join(names, ", ") + ") ORDER BY " + strings.Join(terms, ", ")
+	exact.Shift = len(before)
+	return exact
 }

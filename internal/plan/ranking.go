@@ -25,8 +25,11 @@ type Ranking struct {
 	Series []int
 }
 
+// Linear reports whether the value is one aggregate, whose evidence can be used directly.
+func (r *Ranking) Linear() bool { return r.Aggregate >= 0 }
+
 // Sorting is the ranking in whose order the rows come, or nil.
-func (p *Plan) Sorting() *Ranking {
+func (p *Scan) Sorting() *Ranking {
 	if i := slices.IndexFunc(p.Rankings, func(r *Ranking) bool { return r.Sorts }); i >= 0 {
 		return p.Rankings[i]
 	}

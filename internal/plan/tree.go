@@ -3,73 +3,15 @@ package plan
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/binding"
 	"github.com/ballpark-sql/ballpark/internal/block"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/finish"
 	"github.com/ballpark-sql/ballpark/internal/rewrite"
 	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
-
-// A Node is a relation whose cells may be estimates: a scan, or else a layer over other nodes.
-type Node struct {
-	Scan  *Plan
-	Layer *Layer
-}
-
-// Steps are the node's last.
-func (n *Node) Steps() *finish.Steps {
-	if n.Scan != nil {
-		return &n.Scan.Steps
-	}
-	return &n.Layer.Steps
-}
-
-// Scans lists the scans at and under the node.
-func (n *Node) Scans() []*Plan {
-	if n.Scan != nil {
-		return []*Plan{n.Scan}
-	}
-	var scans []*Plan
-	for _, input := range n.Layer.Inputs {
-		for _, branch := range input.Branches {
-			scans = append(scans, branch.Scans()...)
-		}
-	}
-	return scans
-}
-
-// exactRows counts the rows of the tables that the layers at and under the node read whole.
-func (n *Node) exactRows() int64 {
-	if n.Scan != nil {
-		return 0
-	}
-	rows := n.Layer.Tables.Rows()
-	for _, input := range n.Layer.Inputs {
-		for _, branch := range input.Branches {
-			rows += branch.exactRows()
-		}
-	}
-	return rows
-}
-
-// A Request is a query to plan.
-type Request struct {
-	Query   *syntax.Query
-	Parsed  *syntax.Select
-	Clauses syntax.Clauses
-	// Find gives a table as it is now, or nil if there is no such.
-	Find func(name string) (*catalog.Snapshot, error)
-	// Deadline, unless zero, is when to give up on a scalar subquery.
-	Deadline time.Time
-	// Dry leaves the scalar subqueries unknown, for a plan that will not run.
-	Dry bool
-}
 
 const (
 	// maxScans is the most that one query is parted into.
@@ -77,47 +19,6 @@ const (
 	// maxNodes is the most that planning may try, so that it always ends.
 	maxNodes = 16 * maxScans
 )
-
-// Build plans a query. Its error is syntax.Unsupported for one that must run
-// exactly, and a *duck.Error for one that DuckDB refuses.
-func Build(ctx context.Context, binder *binding.Binder, request Request) (*Node, error) {
-	q, err := block.Resolve(ctx, binder, request.Parsed, request.Find)
-	if q.Tables == nil {
-		return nil, cmp.Or(err, error(syntax.Unsupported("it reads no table")))
-	}
-	unbound := err
-	t := &tree{ctx: ctx, binder: binder, deadline: request.Deadline, dry: true}
-	t.rewriter = &rewrite.Rewriter{Query: q, Describe: func(b *block.Block) ([]duck.Column, error) {
-		sql := block.Printer{Shape: true}.Block(b)
-		return binder.Describe(ctx, q.Tables.Version()+sql, func() string { return q.Tables.Under((*catalog.Snapshot).Empty, sql) })
-	}}
-
-	top := &asked{clauses: request.Clauses}
-	top.columns, err = binder.Describe(ctx, q.Tables.Version()+request.Query.Shape(), func() string {
-		return request.Query.Over(q.Tables.Definitions((*catalog.Snapshot).Empty))
-	})
-	// A name that could not be bound may be a mistake, which DuckDB puts best.
-	if failure, _ := errors.AsType[*duck.Error](err); unbound != nil && (failure == nil || failure.Kind != "Binder") {
-		return nil, unbound
-	} else if err != nil {
-		return nil, err
-	}
-	if top.tolerances, err = Tolerances(top.columns, request.Clauses); err != nil {
-		return nil, err
-	}
-	if len(top.columns) != len(q.Root.Items) {
-		return nil, syntax.Unsupported("a select item expands into several columns")
-	}
-	if err := t.rewriter.Simplify(q.Root); err != nil {
-		return nil, err
-	}
-	root, err := t.root(top)
-	// Scalar subqueries are run only once nothing else stands in the way.
-	if t.dry = false; err == nil && t.unknown && !request.Dry && root.Scans()[0].Table.Table.Samples != "" {
-		return t.root(top)
-	}
-	return root, err
-}
 
 // asked is what the user wants of the outermost block. An inner block is asked for its columns alone.
 type asked struct {
@@ -131,19 +32,20 @@ type tree struct {
 	ctx      context.Context
 	binder   *binding.Binder
 	rewriter *rewrite.Rewriter
-	deadline time.Time
-	// dry puts NULL for each scalar subquery, and unknown says that it did.
-	dry, unknown bool
+	embedded func(catalog.Snapshots) bool
+	// values has those of the scalar subqueries, by their SQL. unknown lists the others, for which NULL stands.
+	values       map[string]*syntax.Expr
+	unknown      []*Scalar
 	scans, nodes int
 }
 
 func (t *tree) root(top *asked) (*Node, error) {
-	t.scans, t.nodes = 0, 0
+	t.scans, t.nodes, t.unknown = 0, 0, nil
 	root, err := t.node(t.rewriter.Root, top)
 	if err != nil || root.Scan != nil {
 		return root, err
 	}
-	largest := slices.MaxFunc(root.Scans(), func(a, b *Plan) int { return cmp.Compare(a.Table.Files.Rows(), b.Table.Files.Rows()) })
+	largest := slices.MaxFunc(root.Scans(), func(a, b *Scan) int { return cmp.Compare(a.Table.Files.Rows(), b.Table.Files.Rows()) })
 	switch {
 	case top.clauses.Preserves != nil:
 		return nil, syntax.Unsupported("PRESERVE ranks only the groups of one plain GROUP BY")
@@ -214,24 +116,23 @@ func Unsampled(table *catalog.Snapshot) error {
 	return syntax.Unsupportedf("%s has no samples; a small table needs none", table.Table.Name)
 }
 
-// errRemotePart is for what would have to run on a cluster, and be put together with the estimates here.
-var errRemotePart error = syntax.Unsupported("a part of it reads a table on the cluster exactly")
+// errElsewhere is for an exact part that DuckDB cannot read, to put it together with the estimates.
+var errElsewhere error = syntax.Unsupported("a part of it reads a table on the cluster exactly")
 
-// constant gives the value of a scalar subquery, from an exact run.
+// constant gives the value of a scalar subquery, or NULL if that is not yet known.
 func (t *tree) constant(scalar *syntax.Expr) (*syntax.Expr, error) {
 	b := t.rewriter.Subqueries[scalar.Name]
-	if tables := t.rewriter.Reads(b); tables.Remote() {
-		return syntax.Null, errRemotePart
-	} else if !t.dry {
-		ctx := t.ctx
-		if !t.deadline.IsZero() {
-			var cancel func()
-			ctx, cancel = context.WithDeadline(ctx, t.deadline)
-			defer cancel()
-		}
-		return t.binder.LiteralOver(ctx, tables.Version(), tables.Under((*catalog.Snapshot).Whole, "SELECT "+scalar.String()))
+	tables := t.rewriter.Reads(b)
+	if !t.embedded(tables) {
+		return syntax.Null, errElsewhere
 	}
-	t.unknown = true
+	sql := "SELECT " + scalar.String()
+	if value := t.values[sql]; value != nil {
+		return value, nil
+	}
+	if !slices.ContainsFunc(t.unknown, func(s *Scalar) bool { return s.SQL == sql }) {
+		t.unknown = append(t.unknown, &Scalar{SQL: sql, Tables: tables})
+	}
 	columns, err := t.rewriter.Describe(b)
 	if err != nil {
 		return syntax.Null, err

@@ -2,40 +2,19 @@ package sample
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 )
 
 const (
-	// StratifiedShare is the most that stratified and keyed families may take of what the
-	// censuses leave of the budget. The base family serves every other query, and has the rest.
-	StratifiedShare = 0.7
 	// A family's first tier serves most queries, so it is small. Later ones grow fast.
 	firstTierRows = 1 << 20
 	tierGrowth    = 32
 	// deepestStep holds half the ordinary rows. Past that an exact scan is as quick.
 	deepestStep = catalog.StepsPerLevel
 )
-
-// OverBudget is the error for stratified families that take more than their share.
-type OverBudget struct{ Need, Allowed int64 }
-
-func (e OverBudget) Error() string {
-	return fmt.Sprintf("the stratified and keyed samples need %d bytes, and may take %d", e.Need, e.Allowed)
-}
-
-// Allowed is the bytes that stratified and keyed families may take.
-func (b *Builder) Allowed() int64 {
-	left := b.Budget
-	for _, c := range b.Samples.Censuses {
-		left -= c.Bytes
-	}
-	return int64(StratifiedShare * float64(max(0, left)))
-}
 
 // Arrange makes the families besides the base the wanted ones, writing those that have
 // no segments, and gives the rest of the budget to the base family.
@@ -67,7 +46,7 @@ func (b *Builder) Arrange(ctx context.Context, wanted []*catalog.Family) error {
 		reach = min(reach, base.Pilot-catalog.StepsPerLevel)
 	}
 	if reach < base.Deepest-catalog.StepsPerLevel/2 {
-		if !b.site().Traits().FixedKeys { // the rows that it has could be drawn a second time
+		if !b.Site.Traits().FixedKeys { // the rows that it has could be drawn a second time
 			base.Segments, base.Deepest = nil, base.Pilot+1
 		}
 		draws = append(draws, draw{base, base.Deepest - 1, reach})
@@ -96,12 +75,6 @@ func (b *Builder) Arrange(ctx context.Context, wanted []*catalog.Family) error {
 	return err
 }
 
-// room is the bytes of the budget that are left, allowing for the description.
-func (b *Builder) room() int64 {
-	description, _ := json.Marshal(b.Samples)
-	return b.Budget - b.Samples.Bytes() - int64(len(description)) - 2048
-}
-
 // stepHolding is the deepest step, down to limit, whose sample should have at most so many rows.
 func (b *Builder) stepHolding(f *catalog.Family, sizes []int64, rows float64, limit catalog.Step) catalog.Step {
 	step, shares := f.Pilot, b.Samples.TailShares()
@@ -115,7 +88,7 @@ func (b *Builder) stepHolding(f *catalog.Family, sizes []int64, rows float64, li
 func (b *Builder) writeTiers(ctx context.Context, staged *stage, i int, sizes []int64) error {
 	d, rowBytes := staged.draws[i], b.Samples.RowBytes
 	f, limit, growth := d.family, float64(firstTierRows), float64(tierGrowth)
-	if f.Stratified() || !b.site().Traits().Sorted {
+	if f.Stratified() || !b.Site.Traits().Sorted {
 		limit, growth = limit/4, 3 // its rows are not in the order of their steps, so a cold look reads whole tiers
 	}
 	for first := d.first; first >= d.last; {
@@ -143,68 +116,6 @@ func (b *Builder) writeTiers(ctx context.Context, staged *stage, i int, sizes []
 		}
 		if first, f.Deepest = last-1, min(f.Deepest, last); stored > 0 && float64(b.room()) < 0.1*float64(b.Budget) && f.Base() {
 			return nil // what is left is room to grow in
-		}
-	}
-	return nil
-}
-
-// keepWithinShare deals with a family that has just been written, if the
-// stratified families have outgrown their share. Its cap is halved until they
-// fit. If it cannot be, the family is dropped, or if pinned, refused.
-func (b *Builder) keepWithinShare(ctx context.Context, f *catalog.Family) error {
-	allowed := b.Allowed()
-	if !f.Pinned {
-		allowed += allowed / 10 // it was chosen by a prediction of its size
-	}
-	for !f.Base() {
-		var need int64
-		for _, family := range b.Samples.Families[1:] {
-			need += family.Bytes()
-		}
-		switch {
-		case need <= allowed:
-			return nil
-		case !f.FixedCap && f.Pilot-f.Deepest > catalog.StepsPerLevel:
-			f.Cap /= 2 // with one level fewer, every stratum keeps its class
-			if err := b.cutAt(ctx, f, f.Deepest+catalog.StepsPerLevel); err != nil {
-				return err
-			}
-		case f.Pinned:
-			return OverBudget{need, allowed}
-		default:
-			b.Samples.Families = slices.DeleteFunc(b.Samples.Families, func(other *catalog.Family) bool { return other == f })
-			return nil
-		}
-	}
-	return nil
-}
-
-// cutAt drops a family's steps past a new deepest one.
-func (b *Builder) cutAt(ctx context.Context, f *catalog.Family, deepest catalog.Step) error {
-	f.Deepest = deepest
-	for _, tier := range tiers(f) {
-		if tier[0].Last() < deepest {
-			if err := b.rewrite(ctx, f, tier, deepest); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// trim drops the base family's deepest steps until everything fits the budget.
-func (b *Builder) trim(ctx context.Context) error {
-	base := b.Samples.Base()
-	for b.room() < 0 {
-		keep := float64(base.RowsAt(base.Deepest)) * (1 + float64(b.room())/float64(base.Bytes()))
-		for base.Deepest++; base.Deepest <= base.Pilot && float64(base.RowsAt(base.Deepest)) > keep; {
-			base.Deepest++
-		}
-		if base.Deepest > base.Pilot-catalog.StepsPerLevel {
-			return ErrBudget
-		}
-		if err := b.cutAt(ctx, base, base.Deepest); err != nil {
-			return err
 		}
 	}
 	return nil

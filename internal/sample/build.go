@@ -35,7 +35,7 @@ var (
 
 // A Builder derives things from some files of a table.
 type Builder struct {
-	// Engine works on this machine. Site has the table and its samples, and is nil if that is here too.
+	// Engine works on this machine. Site has the table and its samples.
 	Engine *duck.Engine
 	Site   site.Site
 	// Samples is what the builder changes. It must have its Columns.
@@ -118,9 +118,7 @@ func names(columns []string) string {
 }
 
 // source is the files' rows, each with the id of its file and its number there.
-func (b *Builder) source() string { return b.site().Source(b.Files, b.Samples.Columns) }
-
-func (b *Builder) site() site.Site { return site.Or(b.Site, b.Engine) }
+func (b *Builder) source() string { return b.Site.Source(b.Files, b.Samples.Columns) }
 
 // Independent streams of random keys.
 const (
@@ -131,7 +129,7 @@ const (
 
 // key is SQL for a row's random number in a stream.
 func (b *Builder) key(stream uint64) string {
-	return b.site().Random(rand.NewPCG(b.Seed, stream).Uint64())
+	return b.Site.Random(rand.NewPCG(b.Seed, stream).Uint64())
 }
 
 // report says that a stage of the build has begun.

@@ -70,7 +70,7 @@ func mostRows(c *catalog.Census) int64 { return int64(len(c.Bundles)) * census.M
 // count runs a census's query at the site, and saves what another here makes of its rows.
 func (b *Builder) count(ctx context.Context, c *catalog.Census, query, file string, finish func(counts string) string) error {
 	b.report("taking the " + syntax.Plain(census.Subject(c)))
-	counts, release, err := b.site().Bring(ctx, fmt.Sprintf("%s LIMIT %d", query, mostRows(c)+1))
+	counts, release, err := b.Site.Bring(ctx, fmt.Sprintf("%s LIMIT %d", query, mostRows(c)+1))
 	if err != nil {
 		return err
 	}
@@ -176,6 +176,6 @@ func (b *Builder) MostlyDistinct(ctx context.Context, c *catalog.Census) (bool, 
 		return false, nil
 	}
 	relation := b.Joins.Needed(census.Subject(c)).Widen(fmt.Sprintf("(SELECT * EXCLUDE (%s) FROM %s LIMIT %d)", rowColumn, b.source(), first), 0)
-	rows, err := b.site().Rows(ctx, fmt.Sprintf("SELECT count(*) FROM (%s)", census.Count(c, relation)))
+	rows, err := b.Site.Rows(ctx, fmt.Sprintf("SELECT count(*) FROM (%s)", census.Count(c, relation)))
 	return err == nil && integer(rows[0][0]) > first*9/10, err
 }

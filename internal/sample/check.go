@@ -2,24 +2,26 @@ package sample
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/site"
 )
 
-// Check reads every derived file on this machine, counts the rows of every segment on
-// a cluster, and says what is not as it was written. unreadable tells a failure that
-// means damage from one that ends the check.
-func (b *Builder) Check(ctx context.Context, unreadable func(error) bool) (problems []string, err error) {
+// Check reads every derived file that has a checksum, counts the rows of every segment that has
+// none, and says what is not as it was written.
+func (b *Builder) Check(ctx context.Context) (problems []string, err error) {
 	b.report("checking the samples")
-	if problems = b.Samples.Seals(b.Dir).Audit(); b.Site == nil {
+	problems = b.Samples.Seals(b.Dir).Audit()
+	if b.Site.Traits().Sealed {
 		return problems, nil
 	}
 	for _, f := range b.Samples.Families {
 		what := "on the cluster, a part of the sample " + f.Name
 		for _, s := range f.Segments {
 			switch rows, err := b.Site.Rows(ctx, "SELECT count(*) FROM "+b.Site.Segments(b.Dir, []catalog.Segment{s}, b.Samples.Columns, f.OwnColumns()...)); {
-			case err != nil && unreadable(err):
+			case errors.As(err, new(site.Unreadable)):
 				problems = append(problems, what+" is missing or cannot be read")
 			case err != nil:
 				return problems, err

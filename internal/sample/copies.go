@@ -30,7 +30,7 @@ func (b *Builder) KeepLocally(ctx context.Context, rows int64) (changed bool, er
 func (b *Builder) copySegment(ctx context.Context, f *catalog.Family, s *catalog.Segment) error {
 	b.report("copying the sample " + f.Name)
 	columns := b.Samples.Columns[:s.Width]
-	relation, release, err := b.site().Bring(ctx, "FROM "+b.site().Segments(b.Dir, []catalog.Segment{*s}, columns, f.OwnColumns()...))
+	relation, release, err := b.Site.Bring(ctx, "FROM "+b.Site.Segments(b.Dir, []catalog.Segment{*s}, columns, f.OwnColumns()...))
 	if err != nil {
 		return err
 	}

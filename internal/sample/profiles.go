@@ -17,7 +17,7 @@ func (b *Builder) ProfileKeys(ctx context.Context, relation string, keys []*synt
 	for _, key := range keys {
 		complete = append(complete, key.Present())
 	}
-	rows, err := b.site().Rows(ctx, fmt.Sprintf("SELECT max(n) FILTER (complete), bool_or(NOT complete), avg(n) FILTER (complete) FROM (SELECT %s AS complete, count(*) AS n FROM %s %s)",
+	rows, err := b.Site.Rows(ctx, fmt.Sprintf("SELECT max(n) FILTER (complete), bool_or(NOT complete), avg(n) FILTER (complete) FROM (SELECT %s AS complete, count(*) AS n FROM %s %s)",
 		syntax.All(complete...), relation, syntax.New(syntax.List, "GROUP BY ", keys...)))
 	if err != nil {
 		return nil, err
@@ -32,7 +32,7 @@ func (b *Builder) ProfileColumn(ctx context.Context, relation string, column duc
 	if column.Type.Numeric() {
 		number = name
 	}
-	rows, err := b.site().Rows(ctx, fmt.Sprintf("SELECT approx_count_distinct(%s), min(%s)::DOUBLE, max(%[2]s)::DOUBLE FROM %s", name, number, relation))
+	rows, err := b.Site.Rows(ctx, fmt.Sprintf("SELECT approx_count_distinct(%s), min(%s)::DOUBLE, max(%[2]s)::DOUBLE FROM %s", name, number, relation))
 	if err != nil {
 		return nil, err
 	}

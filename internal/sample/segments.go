@@ -41,7 +41,7 @@ func (b *Builder) stage(ctx context.Context, draws []draw) (*stage, error) {
 	for i, item := range items {
 		items[i] = "source." + item
 	}
-	s := &stage{file: b.site().NewFile("stage"), draws: draws}
+	s := &stage{file: b.Site.NewFile("stage"), draws: draws}
 	var joins []string
 	derived := []string{class(b.Samples) + " AS " + tail, catalog.StepOf(b.key(sampleKeys)) + " AS " + keyStep}
 	wanted := []string{fmt.Sprintf("%s = %d", tail, b.Samples.Top())}
@@ -56,7 +56,7 @@ func (b *Builder) stage(ctx context.Context, draws []draw) (*stage, error) {
 			class = fmt.Sprintf("least(%d, if(%s = %d, %[1]d, %[2]s + %[4]s.%[5]s))::UTINYINT", f.Top(), tail, b.Samples.Top(), strata, classColumn)
 			favour = fmt.Sprintf("(%s + %s.%s)", tail, strata, classColumn)
 			items = append(items, strata+"."+stratumColumn+" AS "+numbered(catalog.StratumColumn, i))
-			relation, release, err := b.site().Send(ctx, "FROM "+catalog.OwnReader(b.path(f.Strata)))
+			relation, release, err := b.Site.Send(ctx, "FROM "+catalog.OwnReader(b.path(f.Strata)))
 			if err != nil {
 				return s, err
 			}
@@ -67,7 +67,7 @@ func (b *Builder) stage(ctx context.Context, draws []draw) (*stage, error) {
 		// This runs on every row, so it leaves out the cap on classes, which moves no row out of a pilot.
 		wanted = append(wanted, d.holds(fmt.Sprintf("%s + %d * %s::SMALLINT", keyStep, catalog.StepsPerLevel, favour)))
 	}
-	written, err := b.write(ctx, b.site(), "sampling", site.Output{File: s.file, Scratch: true, Query: fmt.Sprintf("SELECT %s FROM (SELECT *, %s FROM %s) AS source %s WHERE %s",
+	written, err := b.write(ctx, b.Site, "sampling", site.Output{File: s.file, Scratch: true, Query: fmt.Sprintf("SELECT %s FROM (SELECT *, %s FROM %s) AS source %s WHERE %s",
 		strings.Join(items, ", "), strings.Join(derived, ", "), b.source(), strings.Join(joins, " "), strings.Join(wanted, " OR "))})
 	if err == nil {
 		s.relation = written.Relation
@@ -89,7 +89,7 @@ func (b *Builder) writeStaged(ctx context.Context, s *stage, i int, first, last 
 // rewrite replaces some segments of a tier by one that ends at a step, and has
 // no rows from files that are gone.
 func (b *Builder) rewrite(ctx context.Context, f *catalog.Family, segments []catalog.Segment, last catalog.Step) error {
-	relation := b.site().Segments(b.Dir, segments, b.Samples.Columns, append(f.OwnColumns(), catalog.RowColumn)...)
+	relation := b.Site.Segments(b.Dir, segments, b.Samples.Columns, append(f.OwnColumns(), catalog.RowColumn)...)
 	if stale := b.Samples.Stale; len(stale) > 0 {
 		relation = fmt.Sprintf("(FROM %s WHERE %s NOT IN (%s))", relation, fileColumn, catalog.JoinIDs(stale))
 	}
@@ -125,7 +125,7 @@ func layOut(d draw, columns []duck.Column, relation string, sorted bool) site.Ou
 }
 
 func (b *Builder) writeSegment(ctx context.Context, d draw, relation string) error {
-	f, columns, at := d.family, b.Samples.Columns, b.site()
+	f, columns, at := d.family, b.Samples.Columns, b.Site
 	output := layOut(d, columns, fmt.Sprintf("(FROM %s WHERE %s)", relation, d.holds(stepColumn)), at.Traits().Sorted)
 	output.File = at.NewFile("steps")
 	written, err := b.write(ctx, at, "writing the sample "+f.Name, output)
@@ -145,7 +145,7 @@ func (b *Builder) writeSegment(ctx context.Context, d draw, relation string) err
 	return err
 }
 
-func (b *Builder) discard(ctx context.Context, s *stage) { b.site().Remove(ctx, b.Dir, s.file) }
+func (b *Builder) discard(ctx context.Context, s *stage) { b.Site.Remove(ctx, b.Dir, s.file) }
 
 // tiers groups a family's segments by their steps, oldest first within each.
 func tiers(f *catalog.Family) [][]catalog.Segment {

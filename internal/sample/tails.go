@@ -23,14 +23,14 @@ const (
 // must not depend on whether the row is drawn.
 func (b *Builder) profile(ctx context.Context, columns []duck.Column) error {
 	samples, first := b.Samples, len(b.Samples.Tails)
-	file, probeRows := b.site().NewFile("probe"), float64(min(mostProbeRows, max(leastProbeRows, probeValues/len(samples.Columns))))
-	defer b.site().Remove(ctx, b.Dir, file)
+	file, probeRows := b.Site.NewFile("probe"), float64(min(mostProbeRows, max(leastProbeRows, probeValues/len(samples.Columns))))
+	defer b.Site.Remove(ctx, b.Dir, file)
 	query := fmt.Sprintf("SELECT * EXCLUDE (%s) FROM %s WHERE %s <= %s", rowColumn, b.source(), b.key(probeKeys), duck.Number(probeRows/float64(b.Files.Rows())))
-	if b.site().Traits().Sorted {
+	if b.Site.Traits().Sorted {
 		// This is the order that the rows come in, but merely keeping it takes DuckDB time in the square of the files.
 		query += " ORDER BY " + fileColumn + ", " + rowColumn
 	}
-	written, err := b.write(ctx, b.site(), "profiling", site.Output{File: file, Query: query})
+	written, err := b.write(ctx, b.Site, "profiling", site.Output{File: file, Query: query})
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (b *Builder) profile(ctx context.Context, columns []duck.Column) error {
 	}
 	for _, column := range columns {
 		if column.Type.Categorical() {
-			rows, err := b.site().Rows(ctx, fmt.Sprintf("SELECT count(*) FROM (SELECT DISTINCT %s FROM %s)", duck.Name(column.Name), probe))
+			rows, err := b.Site.Rows(ctx, fmt.Sprintf("SELECT count(*) FROM (SELECT DISTINCT %s FROM %s)", duck.Name(column.Name), probe))
 			if err != nil {
 				return err
 			}
@@ -61,7 +61,7 @@ func (b *Builder) profile(ctx context.Context, columns []duck.Column) error {
 
 // chooseTail centres a tail on the median, with four mean deviations in class 0.
 func (b *Builder) chooseTail(ctx context.Context, probe, column string) (catalog.Tail, error) {
-	rows, err := b.site().Rows(ctx, fmt.Sprintf(`
+	rows, err := b.Site.Rows(ctx, fmt.Sprintf(`
 		WITH finite AS (FROM (SELECT %s::DOUBLE AS x FROM %s) WHERE abs(x) < 1e300),
 		middle AS (SELECT quantile_disc(x, 0.5) AS m FROM finite)
 		SELECT any_value(m), avg(abs(x - m)) FROM finite, middle`, duck.Name(column), probe))
@@ -81,7 +81,7 @@ func (b *Builder) widenTails(ctx context.Context, probe string, tails []catalog.
 	samples := b.Samples
 	for range 16 {
 		// Rows of the top class may be NaN, which no scale would move.
-		rows, err := b.site().Rows(ctx, fmt.Sprintf("SELECT avg(2 ** c) FROM (SELECT %s AS c FROM %s) WHERE c < %d", class(samples), probe, samples.Top()))
+		rows, err := b.Site.Rows(ctx, fmt.Sprintf("SELECT avg(2 ** c) FROM (SELECT %s AS c FROM %s) WHERE c < %d", class(samples), probe, samples.Top()))
 		if err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ func (b *Builder) Measure(ctx context.Context, expressions ...string) (map[catal
 		items = append(items, "min("+sql+")::DOUBLE", "max("+sql+")::DOUBLE")
 	}
 	b.report("measuring ranges")
-	rows, err := b.site().Rows(ctx, fmt.Sprintf("SELECT %s FROM %s GROUP BY 1, 2 ORDER BY 1, 2", strings.Join(items, ", "), b.Joins.Needed(strings.Join(expressions, "")).Widen(b.source(), 0)))
+	rows, err := b.Site.Rows(ctx, fmt.Sprintf("SELECT %s FROM %s GROUP BY 1, 2 ORDER BY 1, 2", strings.Join(items, ", "), b.Joins.Needed(strings.Join(expressions, "")).Widen(b.source(), 0)))
 	if err != nil {
 		return nil, err
 	}

@@ -1,15 +1,23 @@
 package scan
 
-import "context"
+import (
+	"context"
+
+	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/site"
+)
 
 // WithCopies is a Scanner that reads each segment with a copy on this machine from there.
-type WithCopies struct{ Scanner }
+type WithCopies struct {
+	Scanner
+	Engine *duck.Engine
+}
 
 // Open implements Scanner.
 func (w WithCopies) Open(request *Request) Cursor {
 	source := request.Source
 	near, far := *source, *source
-	near.Site, near.Segments, far.Segments = nil, nil, nil
+	near.Site, near.Segments, far.Segments = site.Local{Engine: w.Engine}, nil, nil
 	for _, segment := range source.Segments {
 		if segment.Copied {
 			near.Segments = append(near.Segments, segment)

@@ -39,7 +39,7 @@ type Source struct {
 	Dir      string
 	Segments []catalog.Segment
 	Files    catalog.Files
-	// Site has them. It is nil for this machine.
+	// Site has them.
 	Site site.Site
 
 	// Name is the same for sources whose segments differ only by upkeep.
@@ -59,13 +59,11 @@ type Source struct {
 // place of rows: a measure's value is its total over the unit's rows in the group.
 func (s *Source) PerUnit() bool { return s.Keyed() || s.Joins.FansOut() }
 
-// Reader picks the form of an engine that reads the source, if that lies on this machine.
-func (s *Source) Reader(engine *duck.Engine) *duck.Engine {
+// OwnFiles reports whether reading the source reads only files which are never written twice.
+func (s *Source) OwnFiles() bool {
 	// A copy from a cluster may be made again under the same name.
-	if s.Family == nil || len(s.Files) > 0 || s.Joins != nil || slices.ContainsFunc(s.Segments, func(segment catalog.Segment) bool { return segment.Copied }) {
-		return engine
-	}
-	return engine.ForOwnFiles()
+	copied := func(segment catalog.Segment) bool { return segment.Copied }
+	return s.Family != nil && len(s.Files) == 0 && s.Joins == nil && !slices.ContainsFunc(s.Segments, copied)
 }
 
 // Keyed reports whether the source is a keyed family.
@@ -84,7 +82,7 @@ type Request struct {
 // ReadsWholeTiers reports whether a look costs as much as one to the end of its tier. That is so at a site
 // that does not keep rows in order, unless the result has bins, which grow with the rows.
 func (r *Request) ReadsWholeTiers() bool {
-	return r.Source.Family != nil && !site.Or(r.Source.Site, nil).Traits().Sorted && !slices.ContainsFunc(r.Measures, func(m Measure) bool { return m.Binned })
+	return r.Source.Family != nil && !r.Source.Site.Traits().Sorted && !slices.ContainsFunc(r.Measures, func(m Measure) bool { return m.Binned })
 }
 
 // A Measure is a numeric expression to summarise.
@@ -159,7 +157,7 @@ func (s *Source) Rows(span Span) int64 {
 
 // Relation is SQL for the rows of some of the source's segments, or of its files.
 func (s *Source) Relation(segments []catalog.Segment, more ...string) string {
-	at := site.Or(s.Site, nil)
+	at := s.Site
 	if s.Family == nil && len(s.Files) > 0 {
 		return at.Source(s.Files, s.Columns)
 	} else if s.Family != nil {
@@ -206,6 +204,16 @@ type Result struct {
 	Groups []Group
 	// Rows is how many rows were examined. An index may make that fewer than the look has.
 	Rows int64
+}
+
+// Passed counts the rows, or units, that passed the filter.
+func (r *Result) Passed() (rows float64) {
+	for _, group := range r.Groups {
+		for _, summary := range group.Classes {
+			rows += summary.Rows
+		}
+	}
+	return rows
 }
 
 // Merge joins the groups that have one key, and their summaries of one class. It changes no summary in place.

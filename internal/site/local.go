@@ -9,24 +9,26 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/ingest"
 )
 
 // Local is the Site of Parquet files on this machine. Only the methods that run SQL need its Engine.
 type Local struct{ Engine *duck.Engine }
 
-// Or is a site, or if that is nil, the local one.
-func Or(s Site, engine *duck.Engine) Site {
-	if s == nil {
-		return Local{engine}
-	}
-	return s
-}
-
 // Traits implements Site.
-func (Local) Traits() Traits { return Traits{FixedKeys: true, Sorted: true} }
+func (Local) Traits() Traits { return Traits{FixedKeys: true, Sorted: true, Sealed: true} }
 
 // Rows implements Site.
 func (l Local) Rows(ctx context.Context, sql string) ([][]any, error) { return l.Engine.Rows(ctx, sql) }
+
+// Exec implements Site.
+func (l Local) Exec(ctx context.Context, sql string) error { return l.Engine.Exec(ctx, sql) }
+
+// ForOwnFiles implements Site.
+func (l Local) ForOwnFiles() Site { return Local{l.Engine.ForOwnFiles()} }
+
+// Steady implements Site.
+func (Local) Steady(files catalog.Files) error { return ingest.Unchanged(files) }
 
 // Source implements Site.
 func (Local) Source(files catalog.Files, columns []duck.Column) string {
@@ -89,6 +91,9 @@ func (Local) Remove(_ context.Context, dir, file string) { catalog.Remove(filepa
 
 // Leftovers implements Site.
 func (Local) Leftovers(context.Context, []string) ([]string, error) { return nil, nil }
+
+// Sweep implements Site.
+func (Local) Sweep(context.Context, func() ([]string, error)) error { return nil }
 
 // Bring implements Site.
 func (Local) Bring(_ context.Context, query string) (string, func(), error) {

@@ -18,6 +18,12 @@ type Site interface {
 	Traits() Traits
 	// Rows runs a query whose columns have native types.
 	Rows(ctx context.Context, sql string) ([][]any, error)
+	// Exec runs any query, and drops its rows.
+	Exec(ctx context.Context, sql string) error
+	// ForOwnFiles is the site for queries that read only files which are never written twice.
+	ForOwnFiles() Site
+	// Steady reports an error if what has just been read of some files may not have been those very files.
+	Steady(catalog.Files) error
 
 	// Source is a relation of some of the table's files, with RowColumn and FileColumn.
 	Source(files catalog.Files, columns []duck.Column) string
@@ -34,6 +40,8 @@ type Site interface {
 	Remove(ctx context.Context, dir, file string)
 	// Leftovers lists what has been written for the table outside any dir, and is not among some files.
 	Leftovers(ctx context.Context, kept []string) ([]string, error)
+	// Sweep removes those. It asks which files are kept only if there may be any.
+	Sweep(ctx context.Context, kept func() ([]string, error)) error
 
 	// Bring makes the rows of a query of the site's into a relation on this machine,
 	// and Send does the reverse. Each lasts until it is released.
@@ -47,7 +55,14 @@ type Traits struct {
 	FixedKeys bool
 	// Sorted says that what is written keeps its order, so that a scan can skip most of it.
 	Sorted bool
+	// Sealed says that what is written is a file on this machine, with a checksum.
+	Sealed bool
 }
+
+// An Unreadable is the error for a query that a site cannot run on its samples, although the table may be sound.
+type Unreadable string
+
+func (u Unreadable) Error() string { return string(u) }
 
 // An Output is a query to store.
 type Output struct {

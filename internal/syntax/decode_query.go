@@ -49,7 +49,11 @@ type fromNode struct {
 	ColumnAliases []string  `json:"column_name_alias"`
 	At            *struct{} `json:"at_clause"`
 	Subquery      struct{ Node *queryNode }
-	Values        [][]*exprNode
+	Show          string `json:"show_type"`
+	Function      struct {
+		Name string `json:"function_name"`
+	}
+	Values [][]*exprNode
 
 	Left, Right *fromNode
 	Condition   *exprNode
@@ -156,6 +160,14 @@ func (d *decoder) from(n *fromNode) *From {
 		from.Query = d.values(n.Values)
 	case n.Type == "BASE_TABLE" && n.At == nil && (n.Catalog == "" || n.Catalog == "memory") && (n.Schema == "" || n.Schema == "main"):
 		from.Table, from.Qualified = n.Table, n.Schema != ""
+	case n.Type == "SHOW_REF" && n.Show == "SUMMARY":
+		d.refuse("SUMMARIZE")
+	case n.Type == "SHOW_REF":
+		d.refuse("DESCRIBE or SHOW")
+	case n.Type == "TABLE_FUNCTION":
+		d.refuse("the table function " + n.Function.Name + "()")
+	case n.Type == "PIVOT":
+		d.refuse("PIVOT or UNPIVOT")
 	case n.Type != "JOIN":
 		d.refuse("a FROM that is not one of its tables")
 	case !slices.Contains([]string{"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"}, n.Join):

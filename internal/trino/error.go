@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	client "github.com/trinodb/trino-go-client/trino"
+
+	"github.com/ballpark-sql/ballpark/internal/fault"
 )
 
 // A Kind says what went wrong with a statement.
@@ -34,6 +36,14 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// FaultCode implements fault.Coder. Only a mistake in a query is not the cluster's.
+func (e *Error) FaultCode(suggested string) string {
+	if e.Kind == Mistaken && suggested == fault.Query {
+		return suggested
+	}
+	return fault.Cluster
+}
 
 // Named reports whether an error is or wraps one of Trino's with any of some names.
 func Named(err error, names ...string) bool {

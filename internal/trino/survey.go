@@ -118,7 +118,7 @@ func (c *Cluster) Register(ctx context.Context, table *catalog.Table) (*catalog.
 		return nil, err
 	}
 	table.Record(now)
-	return &catalog.Snapshot{Table: table, Remote: table.Remote, Columns: table.Columns, Files: table.Files, Known: table.Files}, nil
+	return table.Recorded(), nil
 }
 
 // Unchanged reports an error if a file that Register recorded may have shown other rows since.

@@ -161,27 +161,6 @@ func (s *study) coverage(f *catalog.Family, template []string) float64 {
 	return min(1, float64(len(s.of(f.Columns)))/float64(values)) * kept / max(all, 1e-9)
 }
 
-// Predict gives a family's size in bytes, and how many times fewer rows it reads
-// than a uniform sample would, to show as much of its smallest stratum.
-func Predict(samples *catalog.Samples, f *catalog.Family, sizes []int64) (bytes int64, saving float64) {
-	shaped := *f
-	if f.Stratified() {
-		sample.Shape(&shaped, sizes[0])
-	}
-	var table, read float64
-	smallest := sizes[len(sizes)-1]
-	for _, size := range sizes {
-		table, read = table+float64(size), read+float64(min(size, f.Cap))
-	}
-	if bytes = f.Bytes(); len(f.Segments) == 0 {
-		bytes = int64(sample.Scattering * samples.RowBytes * sample.ExpectedRows(&shaped, shaped.Deepest, sizes, samples.TailShares()))
-	}
-	if f.Keyed() {
-		return bytes, 0
-	}
-	return bytes, table * min(1, float64(f.Cap)/float64(smallest)) / read
-}
-
 // candidates lists the families that exist, and those worth considering.
 func (s *study) candidates(templates []Template) []*catalog.Family {
 	var sets []Template
@@ -201,7 +180,7 @@ func (s *study) candidates(templates []Template) []*catalog.Family {
 		sizes := s.of(set.Columns)
 		for limit := int64(smallestCap); len(sizes) > 0 && limit < 2*s.rare; limit *= 2 {
 			f := &catalog.Family{Name: "by_" + strings.Join(set.Columns, "_"), Columns: set.Columns, Cap: limit}
-			bytes, saving := Predict(s.Samples, f, sizes)
+			bytes, saving := sample.Predict(s.Samples, f, sizes)
 			if bytes > s.allowed || saving < 2 {
 				break
 			}
@@ -241,7 +220,7 @@ func Choose(ctx context.Context, b *sample.Builder, templates []Template, churn 
 		if s.of(f.Columns) == nil {
 			return nil, cmp.Or(s.err, error(sample.TooManyStrata(f.Columns)))
 		}
-		proposal.Bytes[f], proposal.Saving[f] = Predict(b.Samples, f, s.of(f.Columns))
+		proposal.Bytes[f], proposal.Saving[f] = sample.Predict(b.Samples, f, s.of(f.Columns))
 		o := option{size: float64(proposal.Bytes[f]), set: j, built: len(f.Segments) > 0, forced: f.Pinned}
 		if !f.Pinned {
 			o.set = slices.IndexFunc(families, func(other *catalog.Family) bool { return same(other.Columns, f.Columns) && other.Key == f.Key })

@@ -193,7 +193,7 @@ func (c *cursor) loadBatch(ctx context.Context, b batch) (vectors []*vector, err
 
 	// DuckDB may reorder rows, so each comes with its place.
 	filled, wanted := 0, 0
-	err = c.Source.Reader(c.engine).Chunks(ctx, fmt.Sprintf("SELECT %s, %s FROM %s", duck.Name(catalog.RowColumn), b.sql(), c.joinsOf(b).Widen(relation, deepest)), func(chunk duck.Chunk) error {
+	err = c.reader().Chunks(ctx, fmt.Sprintf("SELECT %s, %s FROM %s", duck.Name(catalog.RowColumn), b.sql(), c.joinsOf(b).Widen(relation, deepest)), func(chunk duck.Chunk) error {
 		filled += chunk.Rows
 		values := chunk.Columns[1:]
 		for i, in := range b.inputs {

@@ -121,7 +121,7 @@ func (c *cursor) layoutOf(ctx context.Context, segment catalog.Segment) (layout,
 	var next int64
 	sql := fmt.Sprintf("SELECT %s::INTEGER, least(%s, %d)::INTEGER, count(*) FROM %s GROUP BY ALL ORDER BY 1, 2 DESC",
 		duck.Name(catalog.StratumColumn), duck.Name(catalog.StepColumn), segment.First, catalog.OwnReader(path))
-	err := c.Source.Reader(c.engine).Chunks(ctx, sql, func(chunk duck.Chunk) error {
+	err := c.reader().Chunks(ctx, sql, func(chunk duck.Chunk) error {
 		strata, steps := duck.Slice[int32](&chunk.Columns[0]), duck.Slice[int32](&chunk.Columns[1])
 		for i, rows := range duck.Slice[int64](&chunk.Columns[2]) {
 			runs, next = append(runs, run{strata[i], steps[i], next}), next+rows

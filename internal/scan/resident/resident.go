@@ -62,7 +62,7 @@ func New(engine *duck.Engine, fallback scan.Scanner, config Config) *Scanner {
 
 // Open implements scan.Scanner.
 func (s *Scanner) Open(request *scan.Request) scan.Cursor {
-	if len(request.Source.Files) > 0 || request.Source.Site != nil || request.Source.Joins.FansOut() || request.Source.Rows(scan.Everything.Span) == 0 {
+	if len(request.Source.Files) > 0 || !request.Source.Site.Traits().Sealed || request.Source.Joins.FansOut() || request.Source.Rows(scan.Everything.Span) == 0 {
 		return s.fallback.Open(request)
 	}
 	return &cursor{Scanner: s, Request: request, fallback: s.fallback.Open(request), pages: pagesOf(request.Source)}
@@ -76,6 +76,14 @@ type cursor struct {
 	program  *program // compiled by the first scan
 	loaded   int      // values
 	declined bool     // the fallback answers from here on
+}
+
+// reader is the form of the engine that reads the source.
+func (c *cursor) reader() *duck.Engine {
+	if c.Source.OwnFiles() {
+		return c.engine.ForOwnFiles()
+	}
+	return c.engine
 }
 
 // errDeclined means that a scan is better left to the fallback.

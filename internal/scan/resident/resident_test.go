@@ -38,7 +38,7 @@ func (w watched) Scan(ctx context.Context, look scan.Look) (*scan.Result, error)
 
 func TestSuite(t *testing.T) {
 	scantest.Run(t, nil, func(engine *duck.Engine) scan.Scanner {
-		return New(engine, watched{Scanner: sqlscan.New(engine), t: t}, Config{Threads: 3, MemoryBytes: 1 << 30, Eager: true})
+		return New(engine, watched{Scanner: sqlscan.New(), t: t}, Config{Threads: 3, MemoryBytes: 1 << 30, Eager: true})
 	})
 }
 
@@ -46,7 +46,7 @@ func TestSuiteInLittleMemory(t *testing.T) {
 	const limit = 1 << 20
 	var scanner *Scanner
 	scantest.Run(t, nil, func(engine *duck.Engine) scan.Scanner {
-		scanner = New(engine, sqlscan.New(engine), Config{Threads: 1, MemoryBytes: limit})
+		scanner = New(engine, sqlscan.New(), Config{Threads: 1, MemoryBytes: limit})
 		return scanner
 	})
 	if used := scanner.cache.used; used <= 0 || used > limit {

@@ -100,7 +100,7 @@ func newFixture(t *testing.T, place *Place) *fixture {
 	must(0, f.engine.Exec(ctx, "COPY ("+rows+") TO "+duck.Text(path)))
 
 	now := must((&ingest.Watch{Engine: f.engine, Table: &catalog.Table{Sources: []catalog.Source{{Path: path}}}}).Survey(ctx))
-	var at site.Site
+	var at site.Site = site.Local{Engine: f.engine}
 	if f.table = now.Files.Reader(); place != nil {
 		now, at = place.Load(f.engine, rows)
 	}
@@ -281,7 +281,7 @@ func (f *fixture) check(t reporter, scanner scan.Scanner, request *scan.Request,
 func (f *fixture) reference(ctx context.Context, request *scan.Request, look scan.Look) (sql string, cells map[cell]*reading, rows int64) {
 	from, class := f.table, "0"
 	if source := *request.Source; source.Family != nil {
-		source.Site = nil
+		source.Site = site.Local{}
 		within := func(span scan.Span) string {
 			return fmt.Sprintf("%s BETWEEN %d AND %d", duck.Name(catalog.StepColumn), span.To, span.From-1)
 		}

@@ -19,19 +19,21 @@ import (
 
 // A Scanner is a scan.Scanner.
 type Scanner struct {
-	engine  *duck.Engine
 	reaches *memo.Cache[string, catalog.Step]
 }
 
-// New makes a Scanner whose engine reads the sources on this machine.
-func New(engine *duck.Engine) Scanner {
+// New makes a Scanner.
+func New() Scanner {
 	reaches := memo.New(1<<20, func(shape string, _ catalog.Step) int { return len(shape) })
-	return Scanner{engine, reaches}
+	return Scanner{reaches}
 }
 
 // Open implements scan.Scanner.
 func (s Scanner) Open(request *scan.Request) scan.Cursor {
-	c := &cursor{site: site.Or(request.Source.Site, request.Source.Reader(s.engine)), Request: request}
+	c := &cursor{site: request.Source.Site, Request: request}
+	if request.Source.OwnFiles() {
+		c.site = c.site.ForOwnFiles()
+	}
 	if request.ReadsWholeTiers() && !request.Source.Stratified() {
 		return newAhead(c, s.reaches)
 	}

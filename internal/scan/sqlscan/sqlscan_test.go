@@ -9,5 +9,5 @@ import (
 )
 
 func TestSuite(t *testing.T) {
-	scantest.Run(t, nil, func(engine *duck.Engine) scan.Scanner { return New(engine) })
+	scantest.Run(t, nil, func(*duck.Engine) scan.Scanner { return New() })
 }

@@ -1,0 +1,61 @@
+package exec
+
+import (
+	"context"
+	"time"
+
+	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/exec/access"
+	"github.com/ballpark-sql/ballpark/internal/plan"
+	"github.com/ballpark-sql/ballpark/internal/source/home"
+	"github.com/ballpark-sql/ballpark/internal/syntax"
+)
+
+// Costs is the model of how long exact work takes. A sampled node times its own looks.
+type Costs struct {
+	// Fixed is for each statement, and PerValue is the nanoseconds for each value that it reads.
+	Fixed    time.Duration
+	PerValue float64
+}
+
+// usualCosts are those of Parquet files on this machine.
+func usualCosts(threads int) Costs { return Costs{PerValue: 4 / float64(threads)} }
+
+// width counts the values of each row that a scan reads.
+func width(s *plan.Scan) float64 { return float64(max(1, len(s.Keys)+len(s.Measures)+len(s.Filter))) }
+
+// Pass is the time to read what a scan does, of so many rows.
+func (c Costs) Pass(s *plan.Scan, rows int64) time.Duration {
+	return c.Fixed + time.Duration(c.PerValue*width(s)*float64(rows))
+}
+
+// Exact is the time of the exact query for some scans.
+func (c Costs) Exact(scans ...*plan.Scan) (cost time.Duration) {
+	for _, s := range scans {
+		cost = max(cost, c.Pass(s, s.Table.Files.Rows()))
+	}
+	return cost
+}
+
+// measuredCosts fits the model to the statement, whose plan is one scan, by running it on some sample rows.
+func (x *execution) measuredCosts(ctx context.Context, samples *access.Table) (Costs, error) {
+	s := x.plan.Root.Scan
+	segment, rows := samples.FirstSegment()
+	sql := x.statement.Query.Over(home.Snapshots(x.tables).Definitions(func(table *catalog.Snapshot) string {
+		if table == s.Table {
+			return "SELECT " + syntax.Join(syntax.Cols(table.Columns), ", ") + " FROM " + segment
+		}
+		return table.Whole()
+	}))
+	timed := func(sql string) (time.Duration, error) {
+		start := time.Now()
+		err := samples.Site.Exec(ctx, sql)
+		return time.Since(start), err
+	}
+	fixed, err := timed("FROM (\n" + sql + "\n) LIMIT 0")
+	if err != nil {
+		return Costs{}, err
+	}
+	whole, err := timed(sql)
+	return Costs{fixed, float64(max(whole-fixed, 0)) / width(s) / float64(max(rows, 1))}, err
+}

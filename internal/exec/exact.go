@@ -1,0 +1,146 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/exec/refine"
+	"github.com/ballpark-sql/ballpark/internal/fault"
+	"github.com/ballpark-sql/ballpark/internal/plan"
+	"github.com/ballpark-sql/ballpark/internal/source/home"
+	"github.com/ballpark-sql/ballpark/internal/syntax"
+)
+
+// Verify answers a query from its files alone, as it is written, however long that takes.
+func (e *Executor) Verify(ctx context.Context, q *syntax.Query) (*Result, error) {
+	return e.begin(Statement{Query: q}).exact(ctx, plan.Exact{SQL: q.SQL})
+}
+
+// withScalars runs the exact node of each scalar subquery, once for each version of its tables.
+func (x *execution) withScalars(ctx context.Context, p *plan.Plan) (_ *plan.Plan, err error) {
+	for len(p.Scalars) > 0 {
+		values := make([]*syntax.Expr, len(p.Scalars))
+		for i, scalar := range p.Scalars {
+			x.tracef("exact scalar")
+			inTime, cancel := until(ctx, x.deadline())
+			values[i], err = x.executor.Binder.LiteralOver(inTime, scalar.Tables.Version(), scalar.Tables.Under((*catalog.Snapshot).Whole, scalar.SQL))
+			cancel()
+			if err != nil {
+				return nil, err
+			}
+		}
+		if p, err = p.With(values); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// exactInTime runs the whole query's exact node, within any time limit, and applies its PRESERVE clauses.
+func (x *execution) exactInTime(ctx context.Context) (*Result, error) {
+	if !x.clauses.Exact {
+		var cancel func()
+		ctx, cancel = until(ctx, x.deadline())
+		defer cancel()
+	}
+	node := plan.Exact{SQL: x.statement.Query.SQL}
+	if x.plan != nil {
+		node = x.plan.Exact()
+	}
+	result, err := x.exact(ctx, node)
+	if err != nil || x.clauses.Preserves == nil {
+		return result, err
+	}
+	if err := x.rankExactly(result, node.Peeks); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// exact runs a node at its tables' home, over the files as they are now.
+func (x *execution) exact(ctx context.Context, node plan.Exact) (*Result, error) {
+	_, gated := duck.ResultLimit(ctx)
+	if !gated {
+		ctx = duck.WithResultLimit(ctx, x.executor.ResultBytes)
+	}
+	rows, read, err := x.runExactly(ctx, node.SQL, false)
+	if failure, ok := errors.AsType[*duck.Error](err); ok && failure.Offset >= 0 {
+		failure.Offset -= node.Shift
+	}
+	switch {
+	case errors.Is(err, duck.ErrNotQuery):
+		return nil, fault.New(fault.Query, syntax.ReadOnly)
+	case errors.Is(err, duck.ErrTooLarge) && !gated:
+		return nil, fault.New(fault.Limit, "the result is larger than the limit of %s for one that is held in memory; aggregate it or add a LIMIT, "+
+			"or on local tables stream it: `ballpark query` does with no time limit, PRESERVE or chart", humanize.IBytes(uint64(x.executor.ResultBytes)))
+	case err != nil:
+		return nil, err
+	}
+	if _, err := plan.Tolerances(rows.Columns, x.clauses); err != nil {
+		return nil, err
+	}
+	result := x.scanned(rows)
+	result.Tables = read
+	result.Work.RowsRead += read.Rows()
+	return result, nil
+}
+
+// scanned is the result that some exact rows give.
+func (x *execution) scanned(rows *duck.Result) *Result {
+	result := &Result{Columns: rows.Columns, Scanned: true, Offset: x.handed, Work: x.work}
+	result.Estimate = &refine.Estimate{Rows: rows.Rows, Exact: true, Met: true}
+	if x.plan != nil {
+		result.Measures = x.plan.Measures()
+	}
+	return result
+}
+
+// runExactly tries again if a file, a column or a snapshot may have gone since they were last listed.
+func (x *execution) runExactly(ctx context.Context, sql string, recheck bool) (*duck.Result, catalog.Snapshots, error) {
+	exposed, err := x.executor.Tables.Expose(ctx, x.statement.Query, recheck)
+	if exposed == nil {
+		return nil, nil, err
+	}
+	// Rows that are streamed cannot be taken back, so the copies are also checked first.
+	if err == nil {
+		err = copiesUnaltered(home.Snapshots(exposed.Tables))
+	}
+	var rows *duck.Result
+	var read catalog.Snapshots
+	if err == nil {
+		rows, read, err = exposed.Home.Run(ctx, x.request(sql, exposed.Tables))
+		err = cmp.Or(copiesUnaltered(read), exposed.Explain(err))
+	}
+	if !recheck && x.handed == 0 && exposed.Home.Outdated(err) {
+		return x.runExactly(ctx, sql, true)
+	}
+	return rows, read, err
+}
+
+// request streams, unless something must be done to the rows as a whole.
+func (x *execution) request(sql string, mentioned []home.Table) home.Exact {
+	request := home.Exact{SQL: sql, Query: x.statement.Query, Mentioned: mentioned, PartBytes: x.statement.PartBytes}
+	if x.statement.Part != nil && x.clauses.Preserves == nil && x.clauses.TimeLimit == 0 {
+		request.Part = func(rows *duck.Result) error {
+			part := x.scanned(rows)
+			x.handed += len(rows.Rows)
+			return x.statement.Part(part)
+		}
+	}
+	return request
+}
+
+// copiesUnaltered gives the first damage to the converted text files of some tables.
+func copiesUnaltered(tables catalog.Snapshots) error {
+	for _, t := range tables {
+		if err := t.Copies().Unaltered(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

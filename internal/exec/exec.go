@@ -1,0 +1,233 @@
+// Package exec runs a query's plan.
+//
+// Everything that reads rows is a node, and the Executor alone decides which runs next:
+//
+//	exact       a scalar subquery, or the whole query, on every row
+//	statistics  one exact pass, for a census, a range or a profile that a scan needs
+//	sampled     a scan of a table's samples: access chooses the paths, and refine follows each
+//	layer       an outer query, which carries the bounds of the nodes under it
+//
+// A sampled node ends in an Outcome: the goal is met, some groups and aggregates are open, or a
+// statistic is needed. The executor meets a need if the Costs allow, and runs the node again. What stays
+// open goes to the exact node.
+package exec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/ballpark-sql/ballpark/internal/binding"
+	"github.com/ballpark-sql/ballpark/internal/budget"
+	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/exec/access"
+	"github.com/ballpark-sql/ballpark/internal/exec/goal"
+	"github.com/ballpark-sql/ballpark/internal/exec/refine"
+	"github.com/ballpark-sql/ballpark/internal/fault"
+	"github.com/ballpark-sql/ballpark/internal/plan"
+	"github.com/ballpark-sql/ballpark/internal/scan"
+	"github.com/ballpark-sql/ballpark/internal/site"
+	"github.com/ballpark-sql/ballpark/internal/source/home"
+	"github.com/ballpark-sql/ballpark/internal/stats/risk"
+	"github.com/ballpark-sql/ballpark/internal/store/tables"
+	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/tune"
+	"github.com/ballpark-sql/ballpark/internal/turns"
+)
+
+// An Executor runs queries on one store. It is safe for concurrent use.
+type Executor struct {
+	Tables  *tables.Set
+	Engine  *duck.Engine
+	Parser  *syntax.Parser
+	Binder  *binding.Binder
+	Scanner scan.Scanner
+	Threads int
+	// ResultBytes caps an exact result that is held whole, unless the context has a limit.
+	ResultBytes int64
+
+	mu      sync.Mutex
+	samples map[string]*access.Table // by the table's name
+}
+
+// A Statement is a query, and what its caller wants of it.
+type Statement struct {
+	// Query's clauses must have a Confidence, which Risk stands for.
+	Query *syntax.Query
+	Risk  risk.Risk
+	Began time.Time
+	// Borders are the pairs of a PRESERVE NEIGHBORS.
+	Borders goal.Borders
+	// Interim, if set, receives the result so far after each look but the last.
+	Interim func(*Result)
+	// Part, if set, may be given the rows of an exact result as they come, whenever there are PartBytes of them.
+	Part      func(*Result) error
+	PartBytes int64
+	// Trace, if set, hears of each node that runs, and how it ended.
+	Trace func(line string)
+}
+
+// A Result is an answer, and how it was reached.
+type Result struct {
+	Columns []duck.Column
+	// Measures lists the columns that are computed from aggregates, where that is known.
+	Measures []int
+	// Estimate has the rows. After an exact run it has no Bounds.
+	Estimate *refine.Estimate
+	// Scanned says that the exact node gave them. Fallback is then why, if an estimate was allowed.
+	Scanned  bool
+	Fallback *refine.Open
+	// Offset counts the rows that have gone to Part.
+	Offset int
+	// Unpaired says that a PRESERVE NEIGHBORS finds no two rows to be neighbours.
+	Unpaired bool
+	Work     access.Work
+	Tables   catalog.Snapshots
+}
+
+// An execution is one run of a statement.
+type execution struct {
+	executor  *Executor
+	statement Statement
+	clauses   syntax.Clauses
+	costs     Costs
+	work      access.Work
+	handed    int // rows, to Part
+
+	// These are set as far as planning got.
+	parsed  *syntax.Select
+	tables  []home.Table
+	samples []*access.Table
+	plan    *plan.Plan
+}
+
+func (e *Executor) begin(s Statement) *execution {
+	return &execution{executor: e, statement: s, clauses: s.Query.Clauses, costs: usualCosts(e.Threads)}
+}
+
+// Run answers a statement. If ctx ends after the first look at the samples, the result so far comes with the error.
+func (e *Executor) Run(ctx context.Context, s Statement) (*Result, error) {
+	x := e.begin(s)
+	if !x.clauses.Approximate() {
+		return x.exactInTime(ctx)
+	}
+	sampled, err := x.estimate(ctx)
+	for _, template := range tune.TemplatesOf(x.plan) {
+		e.Tables.Store.Log(template)
+	}
+	best, open := sampled.Estimate, cmp.Or(refusal(err), sampled.Open)
+	switch {
+	case ctx.Err() != nil && (err != nil || open != nil):
+		return x.estimated(best), ctx.Err()
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, x.tooSlow("it must read some files or a subquery in full")
+	case err != nil && refusal(err) == nil:
+		return nil, err
+	case open == nil || best != nil && !x.worthExact(ctx, best, open):
+		return x.estimated(best), nil
+	}
+	return x.fallBack(ctx, best, open)
+}
+
+// worthExact reports whether to start the exact query, although there is an estimate. With only a
+// deadline, or on a busy server, that is so only if it might finish.
+func (x *execution) worthExact(ctx context.Context, best *refine.Estimate, open *refine.Open) bool {
+	optional := x.clauses.TimeLimit > 0 && (!x.clauses.Targeted() && best.Met || turns.Delay(ctx) > 0)
+	return open.Cause != refine.Late && (!optional || time.Until(x.deadline()) >= x.costs.Exact(x.plan.Root.Scans()...)/2)
+}
+
+// fallBack runs the exact query. If that is cut short, it gives the best estimate, which may be nil.
+func (x *execution) fallBack(ctx context.Context, best *refine.Estimate, open *refine.Open) (*Result, error) {
+	x.tracef("exact: %s", open.Why)
+	result, err := x.exactInTime(ctx)
+	switch {
+	case err == nil:
+		result.Fallback = open
+		return result, nil
+	case ctx.Err() != nil:
+		return x.estimated(best), ctx.Err()
+	case !errors.Is(err, context.DeadlineExceeded):
+		return nil, err
+	case best == nil:
+		return nil, x.tooSlow(open.Why)
+	default:
+		return x.estimated(best), nil
+	}
+}
+
+// refusal gives the reason if an error means that the query should run exactly. That includes any
+// failure of DuckDB's: if the fault is the query's, the exact run reports it in the query's own terms.
+func refusal(err error) *refine.Open {
+	var unsupported syntax.Unsupported
+	var refused access.Refusal
+	var unreadable site.Unreadable
+	var damage catalog.Damage
+	var failure *duck.Error
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &unsupported), errors.As(err, &refused), errors.As(err, &unreadable), errors.As(err, &damage):
+		return &refine.Open{Cause: refine.Refused, Why: err.Error()}
+	case errors.Is(err, budget.ErrTooLarge):
+		return &refine.Open{Cause: refine.Refused, Why: "its estimate needs more memory than the server has for one"}
+	case errors.As(err, &failure):
+		return &refine.Open{Cause: refine.Refused, Why: "reading the samples failed (" + failure.Message + ")"}
+	default:
+		return nil
+	}
+}
+
+func (x *execution) tooSlow(reason string) error {
+	return fault.New(fault.Deadline, "only an exact run can answer, because %s, and it did not finish within %v; allow more time or drop the limit",
+		reason, x.clauses.TimeLimit)
+}
+
+// deadline leaves a little of the time limit for handing the answer over. It is zero if there is none.
+func (x *execution) deadline() time.Time {
+	limit := x.clauses.TimeLimit
+	if limit == 0 {
+		return time.Time{}
+	}
+	return x.statement.Began.Add(limit - min(limit/5, 40*time.Millisecond+limit/100))
+}
+
+// crowdedDeadline is the deadline for work that only improves an answer. It leaves time to wait for a core too.
+func (x *execution) crowdedDeadline(ctx context.Context) time.Time {
+	if x.clauses.TimeLimit == 0 {
+		return time.Time{}
+	}
+	return x.deadline().Add(-min(turns.Delay(ctx), x.clauses.TimeLimit*2/3))
+}
+
+// until is a context that ends at a deadline, unless that is zero.
+func until(ctx context.Context, deadline time.Time) (context.Context, func()) {
+	if deadline.IsZero() {
+		return ctx, func() {}
+	}
+	return context.WithDeadline(ctx, deadline)
+}
+
+// estimated is the result that an estimate gives, or nil for none.
+func (x *execution) estimated(e *refine.Estimate) *Result {
+	if e == nil {
+		return nil
+	}
+	result := &Result{Estimate: e, Measures: x.plan.Measures(), Work: x.work, Tables: home.Snapshots(x.tables)}
+	for _, output := range x.plan.Root.Steps().Outputs {
+		result.Columns = append(result.Columns, output.Column)
+	}
+	if x.clauses.Preserves != nil {
+		x.checkPaired(result, x.plan.Root.Scan.Rankings[0].Output)
+	}
+	return result
+}
+
+func (x *execution) tracef(format string, args ...any) {
+	if x.statement.Trace != nil {
+		x.statement.Trace(fmt.Sprintf(format, args...))
+	}
+}

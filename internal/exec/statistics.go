@@ -1,0 +1,42 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ballpark-sql/ballpark/internal/collect"
+	"github.com/ballpark-sql/ballpark/internal/exec/access"
+)
+
+const noTime = "a run without a time limit would store"
+
+// meet is the statistics node. It takes the pass for a need, or else tells the request to do without.
+// Under a deadline, the pass gets at most half of the time left.
+func (x *execution) meet(ctx context.Context, need *collect.Need, request *access.Request, deadline time.Time) error {
+	if request.Dry && !need.Essential || request.Timed && time.Until(deadline) < 2*x.costs.Pass(request.Plan, need.Rows) {
+		request.Withhold(need, noTime)
+		return nil
+	}
+	if request.Timed {
+		deadline = time.Now().Add(time.Until(deadline) / 2)
+	}
+	inTime, cancel := until(ctx, deadline)
+	defer cancel()
+	x.tracef("statistics: %s", need.Label)
+	collected, err := need.Collect(inTime)
+	// Another query may evict it before this one reads it, and then this one does without.
+	request.Withhold(need, "was evicted as soon as it was stored")
+
+	if unstorable, ok := errors.AsType[collect.Unstorable](err); ok {
+		request.Withhold(need, unstorable.Error())
+	} else if err != nil && inTime.Err() != nil && ctx.Err() == nil {
+		request.Withhold(need, noTime)
+	} else if err != nil {
+		return err
+	} else if collected.Census == nil || collected.Census.Rows > 0 { // else a glance showed it to be futile
+		x.work.RowsRead += need.Rows
+		x.work.Collected = append(x.work.Collected, need.Label)
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+// Package cluster is the home of tables on a Trino cluster.
+//
+// Exact queries are translated and run there. So is the work of its Site: a relation there is a name
+// that stands for some of Trino's SQL, so rows are sampled, counted and summarised where they lie. Each
+// segment of a sample is a table in the sample schema.
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/ballpark-sql/ballpark/internal/binding"
+	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/site"
+	"github.com/ballpark-sql/ballpark/internal/source/home"
+	"github.com/ballpark-sql/ballpark/internal/trino"
+)
+
+// A Home is one connection to a cluster, and the surveys that are running on it. It is a home.Home.
+type Home struct {
+	url     string
+	store   catalog.Store
+	cluster *trino.Cluster
+	engine  *duck.Engine
+	binder  *binding.Binder
+
+	life    context.Context
+	end     context.CancelFunc
+	running sync.WaitGroup
+
+	mu sync.Mutex
+	// current has the latest snapshot of each table, by its name.
+	current map[string]*catalog.Snapshot
+}
+
+// Open connects to a cluster for the tables of a store.
+func Open(url string, store catalog.Store, engine *duck.Engine, binder *binding.Binder) (*Home, error) {
+	connection, err := trino.Open(url)
+	if err != nil {
+		return nil, err
+	}
+	h := &Home{url: url, store: store, cluster: connection, engine: engine, binder: binder, current: map[string]*catalog.Snapshot{}}
+	h.life, h.end = context.WithCancel(context.Background())
+	return h, nil
+}
+
+// Close ends the surveys and the connection.
+func (h *Home) Close() {
+	h.mu.Lock()
+	h.end()
+	h.mu.Unlock()
+	h.running.Wait()
+	h.cluster.Close()
+}
+
+func (h *Home) String() string { return "on the cluster at " + h.url }
+
+// Embedded implements home.Home.
+func (*Home) Embedded() bool { return false }
+
+// Secrets implements home.Home.
+func (h *Home) Secrets(table *catalog.Table) []string {
+	secrets := []string{trino.Address(h.url)}
+	for _, file := range table.Files {
+		secrets = append(secrets, file.Path[:max(0, strings.LastIndexByte(file.Path, '/'))])
+	}
+	return secrets
+}
+
+// Site implements home.Home.
+func (h *Home) Site(now *catalog.Snapshot, engine *duck.Engine) site.Site {
+	// Other stores, on this machine or another, may share the schema.
+	machine, _ := os.Hostname()
+	owner := fmt.Sprintf("%q", []string{machine, h.store.Dir, now.Table.Name})
+	return NewSite(Config{Cluster: h.cluster, Engine: engine, Binder: h.binder, Owner: owner, Find: h.named}, now)
+}
+
+// named finds the current snapshot that has a name, or gives nil.
+func (h *Home) named(name string) *catalog.Snapshot {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, now := range h.current {
+		if now.Name() == name {
+			return now
+		}
+	}
+	return nil
+}
+
+// Register implements home.Home.
+func (h *Home) Register(ctx context.Context, r home.Registration) error {
+	r.Progress("listing files", 0)
+	_, err := h.cluster.Register(ctx, r.Table)
+	return err
+}
+
+// Unchanged implements home.Home.
+func (h *Home) Unchanged(ctx context.Context, table *catalog.Table, sampled bool) error {
+	if !sampled {
+		return nil
+	}
+	return h.cluster.Unchanged(ctx, table)
+}
+
+// Diagnose implements home.Home. The cluster's own errors name the file.
+func (*Home) Diagnose(_ context.Context, _ *duck.Engine, _ catalog.Files, failure error) error {
+	return failure
+}

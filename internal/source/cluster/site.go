@@ -1,0 +1,155 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/ballpark-sql/ballpark/internal/binding"
+	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/site"
+	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/translate"
+	"github.com/ballpark-sql/ballpark/internal/trino"
+)
+
+// A Site is one version of one table on a cluster. It is a site.Site.
+type Site struct {
+	cluster   *trino.Cluster
+	engine    *duck.Engine
+	binder    *binding.Binder
+	now       *catalog.Snapshot
+	prefix    string
+	others    func(name string) *catalog.Snapshot
+	relations *lru.Cache[string, *translate.Table]
+}
+
+// A Config says how a Site reaches its table.
+type Config struct {
+	Cluster *trino.Cluster
+	Engine  *duck.Engine
+	Binder  *binding.Binder
+	// Owner tells the table from any other whose samples share the schema.
+	Owner string
+	// Find gives the table that Snapshot.Whole has named, or nil.
+	Find func(name string) *catalog.Snapshot
+}
+
+// NewSite makes the Site of a table.
+func NewSite(config Config, now *catalog.Snapshot) *Site {
+	relations, _ := lru.New[string, *translate.Table](4096)
+	return &Site{config.Cluster, config.Engine, config.Binder, now, "ballpark_" + catalog.Digest(config.Owner) + "_", config.Find, relations}
+}
+
+// Traits implements site.Site.
+func (*Site) Traits() site.Traits { return site.Traits{} }
+
+// name gives the relation that stands for a query of Trino's.
+func (s *Site) name(rows string, columns []duck.Column) string {
+	name := "ballpark:rows " + catalog.Digest(rows)
+	s.relations.Add(name, &translate.Table{Columns: columns, Rows: rows})
+	return duck.Name(name)
+}
+
+func (s *Site) translate(ctx context.Context, sql string) (string, []duck.Column, error) {
+	return translate.Query(ctx, s.engine, s.binder, sql, func(name string) (*translate.Table, error) {
+		if relation, known := s.relations.Get(name); known {
+			return relation, nil
+		} else if other := s.others(name); other != nil {
+			return &translate.Table{Columns: other.Columns, Rows: trino.Whole(other)}, nil
+		}
+		return nil, site.Unreadable("a table that it joins has just changed")
+	})
+}
+
+// explain turns the failure to find a segment into a reason to run exactly.
+func explain(err error) error {
+	if trino.Named(err, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "HIVE_FILE_NOT_FOUND", "HIVE_CANNOT_OPEN_SPLIT") {
+		return site.Unreadable(fmt.Sprintf("its samples cannot be read (%v); run `ballpark check --repair`", err))
+	}
+	return err
+}
+
+// Rows implements site.Site.
+func (s *Site) Rows(ctx context.Context, sql string) ([][]any, error) {
+	translated, columns, err := s.translate(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.cluster.RowsAs(ctx, translated, columns)
+	return rows, explain(err)
+}
+
+// Exec implements site.Site.
+func (s *Site) Exec(ctx context.Context, sql string) error {
+	_, err := s.Rows(ctx, sql)
+	return err
+}
+
+// ForOwnFiles implements site.Site.
+func (s *Site) ForOwnFiles() site.Site { return s }
+
+// Steady implements site.Site. A file that changes gets a new id, so nothing read of it speaks for the old one.
+func (*Site) Steady(catalog.Files) error { return nil }
+
+// Source implements site.Site. A cluster does not number a file's rows, so RowColumn is a new random number each time.
+func (s *Site) Source(files catalog.Files, columns []duck.Column) string {
+	file, row := duck.Column{Name: catalog.FileColumn, Type: catalog.OwnTypes[catalog.FileColumn]}, duck.Column{Name: catalog.RowColumn, Type: duck.Double}
+	return s.name(fmt.Sprintf("SELECT %s, 1 - random() AS %s, %s FROM (%s)", syntax.Join(syntax.Cols(columns), ", "), duck.Name(row.Name), duck.Name(file.Name), trino.Source(s.now, files)),
+		append(slices.Clip(columns), row, file))
+}
+
+// Random implements site.Site.
+func (*Site) Random(uint64) string { return duck.Name(catalog.RowColumn) }
+
+// ownOrder is that of the columns after the table's in a segment. It has the last only in some families, as either of two.
+var ownOrder = map[string]int{catalog.FileColumn: 0, catalog.ClassColumn: 1, catalog.StepColumn: 2, catalog.StratumColumn: 3, catalog.UnitColumn: 3}
+
+// Segments implements site.Site.
+func (s *Site) Segments(_ string, segments []catalog.Segment, columns []duck.Column, own ...string) string {
+	all := slices.Clip(columns)
+	for _, name := range own {
+		all = append(all, duck.Column{Name: name, Type: catalog.OwnTypes[name]})
+	}
+	parts := make([]string, len(segments))
+	for n, segment := range segments {
+		parts[n] = s.stored(segment.File, all, func(i int) int {
+			if place, kept := ownOrder[all[i].Name]; kept && i >= len(columns) {
+				return segment.Width + place
+			} else if i < min(segment.Width, len(columns)) {
+				return i
+			}
+			return -1
+		})
+	}
+	return s.name(strings.Join(parts, " UNION ALL "), all)
+}
+
+// Numbers implements site.Site.
+func (s *Site) Numbers(numbers []int64) string {
+	list, _ := json.Marshal(numbers)
+	return s.name(fmt.Sprintf("SELECT n FROM UNNEST(CAST(json_parse(%s) AS ARRAY(BIGINT))) AS listed(n)", trino.Text(string(list))), []duck.Column{{Name: "n", Type: duck.BigInt}})
+}
+
+// stored is Trino's SQL for a table that the site wrote. place gives each column's there, or -1 for one of NULLs.
+func (s *Site) stored(file string, columns []duck.Column, place func(i int) int) string {
+	items := make([]string, len(columns))
+	for i, column := range columns {
+		holder, _ := trino.TypeFor(column.Type)
+		switch items[i] = storedName(place(i)); {
+		case place(i) < 0 && holder != "":
+			items[i] = "CAST(NULL AS " + holder + ")"
+		case place(i) < 0:
+			items[i] = "NULL"
+		case narrow(column.Type):
+			items[i] = "CAST(" + items[i] + " AS " + holder + ")"
+		}
+		items[i] += " AS " + duck.Name(column.Name)
+	}
+	return "SELECT " + strings.Join(items, ", ") + " FROM " + s.table(file)
+}
