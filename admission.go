@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/budget"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/budget"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 const (
@@ -142,12 +142,14 @@ func (d *delivery) interim(ctx context.Context, a *Answer, show func(*Answer)) {
 // part hands over rows, and reports whether to go on. A slow client costs memory, which is
 // counted, but no place, so it keeps no other client's query from running.
 func (d *delivery) part(ctx context.Context, part *Answer) bool {
-	if d.refusal = d.screen(part); d.refusal != nil {
+	d.refusal = d.screen(part)
+	if d.refusal != nil {
 		return false
 	}
 	d.sent += duck.Size(part.Rows)
 	if !d.streaming {
-		if d.refusal = budget.Charge(ctx, streamBytes); d.refusal != nil {
+		d.refusal = budget.Charge(ctx, streamBytes)
+		if d.refusal != nil {
 			return false
 		}
 		d.streaming = true

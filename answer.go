@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // An Answer is the result of a statement. With probability at least Confidence,

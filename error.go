@@ -6,10 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/fault"
-	"github.com/ballpark-sql/ballpark/internal/sandbox"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/sandbox"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // The codes of errors.
@@ -79,7 +79,8 @@ func located(err error, text string) error {
 		if strings.Contains(failure.Message, "nests deeper than the limit") { // from package ceiling
 			return &Error{Code: CodeLimit, Message: failure.Message, cause: err}
 		}
-		switch offset = failure.Offset; failure.Kind {
+		offset = failure.Offset
+		switch failure.Kind {
 		case "Parser":
 			code = CodeSyntax
 		case "IO":

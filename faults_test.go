@@ -12,13 +12,13 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // orders has a skewed column, a key, and numbers that no compression touches.
 const orders = `'town ' || floor(20 * u(i, 0) ^ 6)::INT AS town, i // 2 AS buyer, 10 + u(i, 1) AS spend`
 
-// Each of these is answered by another of a ward's samples. The first needs a lesson.
+// Each of these is answered by another of a ward's samples. The first needs a statistic.
 var (
 	fromBase   = claim{"SELECT buyer % 2, avg(spend) FROM t GROUP BY 1", 1, 0.05}
 	fromStrata = claim{"SELECT avg(spend) FROM t WHERE town = 'town 19'", 0, 0.05}
@@ -114,8 +114,8 @@ func TestDamageIsFoundAndRepaired(t *testing.T) {
 			must(0, damage(l.newest(c.pattern)))
 			l.db = l.open(ballpark.Options{Threads: 1})
 			problems := l.problems(false)
-			// A lesson that is gone is as one that was never learned.
-			forgotten := how == "is missing" && strings.HasSuffix(c.pattern, "lessons/*.json")
+			// A statistic that is gone is as one that was never learned.
+			forgotten := how == "is missing" && strings.HasSuffix(c.pattern, "statistics/*.json")
 			if !forgotten && (len(problems) != 1 || !strings.Contains(problems[0], c.problem)) {
 				t.Errorf("%s %s, and check found %q", c.pattern, how, problems)
 			}

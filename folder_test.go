@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // A modelFile is a file's rows, each a number that no other row has had.

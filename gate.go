@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/budget"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/sandbox"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
-	"github.com/ballpark-sql/ballpark/internal/turns"
+	"github.com/ballpark-sql/ballpark/internal/engine/budget"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/turns"
+	"github.com/ballpark-sql/ballpark/internal/sql/sandbox"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // A Policy is what a Gate allows its clients. A limit left at zero takes its default.
@@ -58,7 +58,8 @@ func (db *DB) Gate(policy Policy) (*Gate, error) {
 	if policy.Queries < 0 || policy.ResultBytes < 0 || policy.Timeout < 0 {
 		return nil, errorf(CodeArgument, "a limit must not be negative")
 	}
-	policy.Queries, policy.Timeout = cmp.Or(policy.Queries, DefaultQueries), cmp.Or(policy.Timeout, DefaultTimeout)
+	policy.Queries = cmp.Or(policy.Queries, DefaultQueries)
+	policy.Timeout = cmp.Or(policy.Timeout, DefaultTimeout)
 	checker, err := sandbox.New(context.Background(), db.engine)
 	if err != nil {
 		return nil, public(err, CodeQuery)

@@ -5,8 +5,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/ballpark-sql/ballpark/internal/budget"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/budget"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // A Hold is memory that a server keeps for a client, such as a request or a prepared statement.

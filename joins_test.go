@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // other writes a table besides t, and adds it. With a seed it has samples.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	_ "github.com/ballpark-sql/ballpark/internal/seeded"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	_ "github.com/ballpark-sql/ballpark/internal/testbed/seeded"
 )
 
 // A lab is a store, some files, and a plain DuckDB that knows the truth about them.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/trino/trinotest"
+	"github.com/ballpark-sql/ballpark/internal/source/trino/trinotest"
 )
 
 const lakeRows = `SELECT floor(60 ^ u(i, 0))::INT AS city, ['cash', 'card', NULL][1 + i %% 3] AS payment, i // 6 AS rider,

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 func TestStatementsAreAnsweredUpToEachLimit(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/exec"
 	"github.com/ballpark-sql/ballpark/internal/exec/refine"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // present makes an answer of a result, with its notes.

@@ -30,9 +30,9 @@ func TestAStoreIsPrivate(t *testing.T) {
 	l.refresh(ballpark.RefreshOptions{})
 	const learns = "SELECT buyer % 3 AS h, count(*) FROM t GROUP BY h ERROR WITHIN 50%"
 	l.query(learns)
-	lessons := must(filepath.Glob(filepath.Join(l.store(), "samples", "*", "*-lessons", "*.parquet")))
-	if open, all := openToOthers(l.store()); open != nil || all < 12 || lessons == nil {
-		t.Errorf("of %d files and %d lessons, others can use %q", all, len(lessons), open)
+	statistics := must(filepath.Glob(filepath.Join(l.store(), "samples", "*", "*-lessons", "*.parquet")))
+	if open, all := openToOthers(l.store()); open != nil || all < 12 || statistics == nil {
+		t.Errorf("of %d files and %d statistics, others can use %q", all, len(statistics), open)
 	}
 
 	// This is how the first version left a store.

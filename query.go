@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/exec"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
 const defaultConfidence = 0.95

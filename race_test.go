@@ -9,7 +9,7 @@ import (
 )
 
 // This is for the race detector: clients of one gate share vectors, indexes, dictionaries and
-// lessons, while upkeep that leaves the rows as they are replaces a copy and the samples.
+// statistics, while upkeep that leaves the rows as they are replaces a copy and the samples.
 func TestClientsBesideUpkeep(t *testing.T) {
 	l := newWard(t)
 	l.db = l.open(ballpark.Options{Threads: 4})

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 const randomTable = `['red', 'green', NULL, ''][1 + floor(4 * u(i, 0) ^ 1.5)::INT] AS colour, floor(30 ^ u(i, 1))::INT AS shop,

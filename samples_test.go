@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // visits has two skewed columns, and a zone that goes with the smallest towns.
@@ -157,7 +157,7 @@ func TestRefreshReadsOnlyWhatIsNew(t *testing.T) {
 		t.Errorf("%d segments for %d families", len(files), families)
 	}
 	if answer := l.estimated(learner); len(answer.Notes) > 0 {
-		t.Errorf("lessons were not carried over: %v", answer.Notes)
+		t.Errorf("statistics were not carried over: %v", answer.Notes)
 	}
 	for range 3 {
 		l.estimated(claim{"SELECT day < '05', count(*), sum(spend) FROM t GROUP BY 1", 1, 0.2})
@@ -248,7 +248,7 @@ func TestRefusedUpkeepChangesNothing(t *testing.T) {
 	}
 }
 
-func TestALessonLearnedWhileAFileWasAwayIsRecounted(t *testing.T) {
+func TestAStatisticLearnedWhileAFileWasAwayIsRecounted(t *testing.T) {
 	l := newLab(t)
 	for _, part := range []string{"a", "b", "c"} {
 		l.write(part+"/part", 100_000, "i, u(i, 0) AS x")

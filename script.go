@@ -7,7 +7,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // Statements splits a script at its semicolons, and yields each statement as

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // A Session runs statements in order and remembers their settings. It is not

@@ -9,9 +9,9 @@ import (
 	"unicode"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/convert"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/ingest"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/source/convert"
+	"github.com/ballpark-sql/ballpark/internal/source/ingest"
 	"github.com/ballpark-sql/ballpark/internal/store/upkeep"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/trino/trinotest"
+	"github.com/ballpark-sql/ballpark/internal/source/trino/trinotest"
 )
 
 // remoteLab is a lab whose table t is on the cluster, with 100 rows.

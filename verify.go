@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // A Verification compares an estimated answer with the exact one.
@@ -100,7 +100,8 @@ func pair(answer *Answer, exact [][]any) [][]any {
 	truth := make([][]any, len(answer.Rows))
 	for _, r := range order {
 		if key := id(answer.Rows[r]); len(waiting[key]) > 0 {
-			truth[r], waiting[key] = waiting[key][0], waiting[key][1:]
+			truth[r] = waiting[key][0]
+			waiting[key] = waiting[key][1:]
 		}
 	}
 	return truth

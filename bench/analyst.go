@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/testbed/shop"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // A question is one query of a suite, and its runs so far. No two of those have the same literals.

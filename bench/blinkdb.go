@@ -9,10 +9,10 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/events"
-	"github.com/ballpark-sql/ballpark/internal/render"
-	"github.com/ballpark-sql/ballpark/internal/sample"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/store/sample"
+	"github.com/ballpark-sql/ballpark/internal/testbed/events"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // baseOnly makes a copy of the store in which the base family has the whole budget.
@@ -114,7 +114,8 @@ func (b *bench) askedError(db *ballpark.DB, queries []string) {
 		for i, sql := range queries {
 			if answer := must(db.Query(b.ctx, fmt.Sprintf("%s ERROR WITHIN %d%%", sql, percent))); !answer.Exact {
 				worst, covered := compare(answer, truth[i])
-				if errors = append(errors, worst); !covered {
+				errors = append(errors, worst)
+				if !covered {
 					wrong++
 				}
 			}
@@ -149,7 +150,8 @@ func zipf() {
 	total := 0.0
 	for rank := 1.0; rank <= 1e6; rank++ {
 		size := math.Round(1e9 / math.Pow(rank, 1.5))
-		sizes, total = append(sizes, int64(size)), total+size
+		sizes = append(sizes, int64(size))
+		total += size
 	}
 	heading("Share of a Zipf table that a stratified family stores", "cap", "the paper", "Ballpark's rule")
 	for i, paper := range []string{"2.4%", "5.2%", "11.4%"} {

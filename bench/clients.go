@@ -14,7 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/ballpark-sql/ballpark/internal/events"
+	"github.com/ballpark-sql/ballpark/internal/testbed/events"
 )
 
 // A client runs a query and reads all of its answer.

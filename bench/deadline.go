@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/events"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/testbed/events"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // deadline runs the suite in turn under each time limit, 100 times.
@@ -33,7 +33,9 @@ func (b *bench) deadline() {
 			sql := fmt.Sprintf("%s WITHIN %d MILLISECONDS", templates[i%len(templates)].Fill(b.rng), limit.Milliseconds())
 			var answer *ballpark.Answer
 			took := timed(func() { answer = must(db.Query(b.ctx, sql)) })
-			if times, margins = append(times, took), append(margins, widest(answer)); took <= limit {
+			margins = append(margins, widest(answer))
+			times = append(times, took)
+			if took <= limit {
 				met++
 			}
 			if answer.Exact {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // A dimension is one way in which a job can grow tenfold.

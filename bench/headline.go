@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // A contender answers the suite in one way. Each has a DB of its own, so no literal is familiar to it.
@@ -71,7 +71,8 @@ func (b *bench) headline() {
 			speedUps[i] = append(speedUps[i], float64(geometricMean(plain))/float64(geometricMean(times)))
 			cells = append(cells, []any{loose.cell(), tight.cell(), geometricMean(cold)}[i], speedUps[i][len(speedUps[i])-1])
 		}
-		if row(append(cells, small.cell())...); loose.exact+small.exact == 0 {
+		row(append(cells, small.cell())...)
+		if loose.exact+small.exact == 0 {
 			growth = append(growth, float64(geometricMean(loose.times))/float64(geometricMean(small.times)))
 		}
 	}

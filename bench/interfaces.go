@@ -10,8 +10,8 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/driver"
-	"github.com/ballpark-sql/ballpark/internal/events"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/testbed/events"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 func quantile(times []time.Duration, share float64) time.Duration {
@@ -48,7 +48,8 @@ func (b *bench) interfaces() {
 				took[i] = timed(func() { check(ways[i].query(sql)) })
 			}
 			for i := 0; i < len(ways) && run >= untimed; i++ {
-				times[i], added[i] = append(times[i], took[i]), append(added[i], took[i]-took[0])
+				times[i] = append(times[i], took[i])
+				added[i] = append(added[i], took[i]-took[0])
 			}
 		}
 		for i, way := range ways {
@@ -82,10 +83,12 @@ func (b *bench) interim() {
 		for _, template := range s.warmUp(" ERROR WITHIN 5%") {
 			for run := range warmUps + b.runs {
 				took, interim := s.firstEvent(template.Fill(b.rng) + " " + clause)
-				if time.Sleep(20 * time.Millisecond); run < warmUps { // the pause lets the query that was left stop
+				time.Sleep(20 * time.Millisecond)
+				if run < warmUps { // the pause lets the query that was left stop
 					continue
 				}
-				if times = append(times, took); took <= 50*time.Millisecond {
+				times = append(times, took)
+				if took <= 50*time.Millisecond {
 					prompt++
 				}
 				if interim {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/ballpark-sql/ballpark/internal/events"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/testbed/events"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 var loadTime = flag.Duration("load", time.Minute, "how long each row of the load section runs")
@@ -40,8 +40,10 @@ func (b *bench) drive(clients []client, templates []events.Template, ending stri
 				sql := templates[n%len(templates)].Fill(rng) + ending
 				took := timed(func() { err = query(sql) })
 				mu.Lock()
-				if t.times = append(t.times, took); err != nil {
-					if t.errors++; t.errors == 1 {
+				t.times = append(t.times, took)
+				if err != nil {
+					t.errors++
+					if t.errors == 1 {
 						log.Print("the first error: ", err)
 					}
 				}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/events"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/events"
 )
 
 var rankings = []events.Template{
@@ -36,7 +36,8 @@ func (b *bench) order() {
 			var exact *duck.Result
 			ours = append(ours, timed(func() { answer = must(db.Query(b.ctx, sql+" PRESERVE ORDER")) }))
 			theirs = append(theirs, timed(func() { exact = must(b.plain.Query(b.ctx, sql)) }))
-			if rows = append(rows, answer.Stats.RowsRead); !slices.EqualFunc(answer.Rows, exact.Rows, func(x, y []any) bool { return x[0] == y[0] }) {
+			rows = append(rows, answer.Stats.RowsRead)
+			if !slices.EqualFunc(answer.Rows, exact.Rows, func(x, y []any) bool { return x[0] == y[0] }) {
 				wrong++
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // tableSample sets Ballpark beside block sampling of a table in DuckDB's own format. That
@@ -35,7 +35,8 @@ func (b *bench) tableSample() {
 			var answer *ballpark.Answer
 			ours = append(ours, timed(func() { answer = must(db.Query(b.ctx, withError(sql, "5%"))) }))
 			rate, took := b.leastRate(sql, answer.Measures)
-			rates, theirs = append(rates, rate), append(theirs, took)
+			rates = append(rates, rate)
+			theirs = append(theirs, took)
 		}
 		speedUps = append(speedUps, float64(geometricMean(theirs))/float64(geometricMean(ours)))
 		row(n, fmt.Sprintf("%.2g%%", 100*geometricMean(rates)), geometricMean(theirs), geometricMean(ours), speedUps[len(speedUps)-1])
@@ -57,7 +58,8 @@ func (b *bench) leastRate(sql string, measures []int) (rate float64, took time.D
 			sampled := strings.NewReplacer("sum(", scale+" * sum(", "count(", scale+" * count(",
 				"FROM events", fmt.Sprintf("FROM native.events TABLESAMPLE %.12f%% (system, %d)", 100*rate, b.rng.Int32())).Replace(sql)
 			var result *duck.Result
-			if times = append(times, timed(func() { result = must(b.plain.Query(b.ctx, sampled)) })); !within(result, exact, measures, 0.05) {
+			times = append(times, timed(func() { result = must(b.plain.Query(b.ctx, sampled)) }))
+			if !within(result, exact, measures, 0.05) {
 				misses++
 			}
 		}

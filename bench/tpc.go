@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/render"
-	"github.com/ballpark-sql/ballpark/internal/tpc"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/tpc"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // openTPC makes a suite's tables, and a store of them that is tuned for its queries with a budget of 50%.
@@ -53,7 +53,8 @@ func (b *bench) tpcH() {
 				}
 			}
 		}
-		if all.report(); len(speedUps) > 0 {
+		all.report()
+		if len(speedUps) > 0 {
 			fmt.Printf("Geometric mean speed-up of queries %v: %.1fx.\n", headline, geometricMean(speedUps))
 		}
 	}
@@ -83,7 +84,8 @@ func (b *bench) tpcDS() {
 			reason = strings.TrimPrefix(note.Text, "ran exactly: ")
 		}
 		if _, covered := compare(answer, exact); answer.Stats.Sample != "" {
-			if estimated = append(estimated, i+1); !covered {
+			estimated = append(estimated, i+1)
+			if !covered {
 				wrong++
 			}
 		}

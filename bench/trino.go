@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/render"
-	"github.com/ballpark-sql/ballpark/internal/trino"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/source/trino"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 var localRows = flag.Int64("local-rows", 1_000_000, "rows of each sample that the trino section keeps on this machine")
@@ -107,15 +107,18 @@ func (b *bench) trino() {
 			exactRuns := 0
 			for _, t := range trials[n] {
 				answer, scans := l.trips(withError(t.sql, b.error))
-				ours, theirs = append(ours, answer.Stats.Elapsed), append(theirs, t.exact.Stats.Elapsed)
-				rows, trips = append(rows, max(1, answer.Stats.RowsRead)), append(trips, scans)
+				ours = append(ours, answer.Stats.Elapsed)
+				theirs = append(theirs, t.exact.Stats.Elapsed)
+				rows = append(rows, max(1, answer.Stats.RowsRead))
+				trips = append(trips, scans)
 				if answer.Stats.Sample == "" {
 					exactRuns++
 				} else if _, covered := compare(answer, &duck.Result{Rows: t.exact.Rows}); !covered {
 					wrong++
 				}
 			}
-			speedUps, allTrips = append(speedUps, float64(geometricMean(theirs))/float64(geometricMean(ours))), append(allTrips, trips...)
+			speedUps = append(speedUps, float64(geometricMean(theirs))/float64(geometricMean(ours)))
+			allTrips = append(allTrips, trips...)
 			row(n, geometricMean(theirs), geometricMean(ours), speedUps[len(speedUps)-1], geometricMean(rows), slices.Max(trips), fmt.Sprintf("%d of %d", exactRuns, b.runs))
 		}
 		slices.Sort(allTrips)

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // warmUps is how many untimed runs, with literals of their own, precede the timed ones.
@@ -56,7 +56,8 @@ func (b *bench) compareRuns(db *ballpark.DB, name any, within string, all *score
 	var firstRun string
 	for round := range warmUps {
 		if answer := must(db.Query(b.ctx, withError(draw(), within))); round == 0 {
-			if firstRun = render.Duration(answer.Stats.Elapsed); learned(answer) {
+			firstRun = render.Duration(answer.Stats.Elapsed)
+			if learned(answer) {
 				firstRun += ", learning"
 			}
 		}
@@ -70,9 +71,12 @@ func (b *bench) compareRuns(db *ballpark.DB, name any, within string, all *score
 		var exact *duck.Result
 		took := timed(func() { answer = must(db.Query(b.ctx, withError(sql, within))) })
 		plain := timed(func() { exact = must(b.plain.Query(b.ctx, sql)) })
-		ours, theirs, rows = append(ours, took), append(theirs, plain), append(rows, max(1, answer.Stats.RowsRead))
+		ours = append(ours, took)
+		theirs = append(theirs, plain)
+		rows = append(rows, max(1, answer.Stats.RowsRead))
 
-		if all.runs++; answer.Stats.Sample == "" {
+		all.runs++
+		if answer.Stats.Sample == "" {
 			exactRuns++
 		} else if realError, covered := compare(answer, exact); covered {
 			worst = max(worst, realError)
@@ -123,7 +127,8 @@ func compare(answer *ballpark.Answer, exact *duck.Result) (worst float64, covere
 			x, _ := ballpark.Float(want[c])
 			estimate, _ := ballpark.Float(row[c])
 			if bound := answer.Bounds[r][c]; bound != nil {
-				worst, covered = max(worst, math.Abs(estimate/x-1)), covered && bound.Lo <= x && x <= bound.Hi
+				worst = max(worst, math.Abs(estimate/x-1))
+				covered = covered && bound.Lo <= x && x <= bound.Hi
 			} else {
 				covered = covered && math.Abs(estimate-x) <= 1e-9*math.Abs(x)
 			}

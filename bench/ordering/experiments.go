@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/ballpark-sql/ballpark/internal/order"
+	"github.com/ballpark-sql/ballpark/internal/stats/order"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // carriers reads a column of the flights file, with a group for each carrier.
@@ -28,7 +28,9 @@ func carriers(file, column string) (table, error) {
 			t.groups = append(t.groups, population{})
 		}
 		p, value, n := &t.groups[len(t.groups)-1], row[1].(float64), row[2].(float64)
-		p.values, p.counts, p.size = append(p.values, value), append(p.counts, int64(n)), p.size+n
+		p.values = append(p.values, value)
+		p.counts = append(p.counts, int64(n))
+		p.size += n
 		t.lo, t.hi = min(t.lo, value), max(t.hi, value)
 	}
 	return t, nil

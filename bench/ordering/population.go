@@ -23,8 +23,10 @@ func newPopulation(values, weights []float64, rows float64) population {
 	for i, weight := range weights {
 		dealt += weight
 		if n := math.Round(rows*dealt/total) - p.size; n > 0 {
-			p.values, p.counts = append(p.values, values[i]), append(p.counts, int64(n))
-			p.size, p.mean = p.size+n, p.mean+n*values[i]
+			p.values = append(p.values, values[i])
+			p.counts = append(p.counts, int64(n))
+			p.size += n
+			p.mean += n * values[i]
 		}
 	}
 	p.mean /= p.size

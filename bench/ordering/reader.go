@@ -24,7 +24,8 @@ func newReader(rng *rand.Rand, p population) *reader {
 
 func (r *reader) take(i int, n int64) {
 	r.left[i] -= n
-	r.draws, r.sum = r.draws+float64(n), r.sum+float64(n)*r.values[i]
+	r.draws += float64(n)
+	r.sum += float64(n) * r.values[i]
 }
 
 // draw reads one of the unread rows.
@@ -41,7 +42,8 @@ func (r *reader) draw() {
 	row, i := r.rng.Int64N(int64(r.size-r.draws)), 0
 	for step := len(r.tree) / 2; step > 0; step /= 2 {
 		if below := r.tree[i+step]; row >= below {
-			row, i = row-below, i+step
+			row -= below
+			i += step
 		} else {
 			r.tree[i+step]--
 		}
@@ -90,7 +92,8 @@ func binomial(rng *rand.Rand, n, p float64) float64 {
 			return 0
 		}
 		for mass := math.Exp(n * math.Log1p(-p)); u >= mass && k < n && mass > 0; k++ {
-			u, mass = u-mass, mass*(n-k)/(k+1)*p/(1-p)
+			u -= mass
+			mass = mass * (n - k) / (k + 1) * p / (1 - p)
 		}
 		return k
 	}

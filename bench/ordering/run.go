@@ -4,9 +4,9 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/ballpark-sql/ballpark/internal/interval"
-	"github.com/ballpark-sql/ballpark/internal/order"
 	"github.com/ballpark-sql/ballpark/internal/stats"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
+	"github.com/ballpark-sql/ballpark/internal/stats/order"
 )
 
 // An algorithm is a method and its settings.

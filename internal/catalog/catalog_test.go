@@ -118,12 +118,12 @@ func TestTidyRemovesOnlyWhatIsSurelyUseless(t *testing.T) {
 	version := store.Version(must(store.Read()).Tables[0].Samples)
 	const a, b = "0123456789abcdef", "fedcba9876543210"
 	in := func(name string) string { return filepath.Join(store.Dir, name) }
-	abandoned := filepath.Join(version.Lessons().dir(), a+".parquet")
+	abandoned := filepath.Join(version.Statistics().dir(), a+".parquet")
 	useless := []string{
 		in("copies/" + a + ".parquet"), in("copies/" + a + ".parquet.new"), in("copies/" + a + ".parquet.ok"), in("manifest.json." + a + ".tmp"),
 		in("samples/" + a + "/stage"), filepath.Join(version.Dir, "steps-"+a+".parquet"), abandoned,
 	}
-	kept := []string{in("copies/" + b + ".parquet"), in("copies/mine.parquet"), in("samples/mine/notes"), in("notes.tmp"), filepath.Join(version.Lessons().dir(), b+".parquet")}
+	kept := []string{in("copies/" + b + ".parquet"), in("copies/mine.parquet"), in("samples/mine/notes"), in("notes.tmp"), filepath.Join(version.Statistics().dir(), b+".parquet")}
 	for _, path := range slices.Concat(useless, kept) {
 		put(path, "")
 	}
@@ -139,7 +139,7 @@ func TestTidyRemovesOnlyWhatIsSurelyUseless(t *testing.T) {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
-	if problems := must(version.Read()).Seals(version.Dir).Audit(); problems != nil || len(version.Lessons().Read()) == 0 {
-		t.Errorf("the samples have %q, or the lessons are gone", problems)
+	if problems := must(version.Read()).Seals(version.Dir).Audit(); problems != nil || len(version.Statistics().Read()) == 0 {
+		t.Errorf("the samples have %q, or the statistics are gone", problems)
 	}
 }

@@ -3,7 +3,7 @@ package catalog
 import (
 	"path/filepath"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // A Census is a Parquet file with the exact number of rows for each value of

@@ -18,7 +18,7 @@ var (
 	anything  = regexp.MustCompile(``)
 )
 
-// learningTime is longer than a query takes to save a lesson, which it does without the lock.
+// learningTime is longer than a query takes to save a statistic, which it does without the lock.
 const learningTime = time.Hour
 
 // list gives the paths in a folder whose names match.
@@ -87,22 +87,23 @@ func (v Version) leftovers() []string {
 	if err != nil {
 		return nil
 	}
-	lessons := v.Lessons()
-	used := map[string]bool{filepath.Join(v.Dir, v.description()): true, lessons.dir(): true}
+	statistics := v.Statistics()
+	used := map[string]bool{filepath.Join(v.Dir, v.description()): true, statistics.dir(): true}
 	for _, seal := range samples.Seals(v.Dir) {
 		used[seal.Path] = true
 	}
-	for _, lesson := range lessons.Read() {
-		if used[lessons.path(lesson)] = true; lesson.Census != nil {
-			used[lesson.Census.Seal(v.Dir).Path] = true
+	for _, statistic := range statistics.Read() {
+		used[statistics.path(statistic)] = true
+		if statistic.Census != nil {
+			used[statistic.Census.Seal(v.Dir).Path] = true
 		}
 	}
-	return slices.DeleteFunc(append(list(v.Dir, anything), list(lessons.dir(), anything)...), func(path string) bool {
+	return slices.DeleteFunc(append(list(v.Dir, anything), list(statistics.dir(), anything)...), func(path string) bool {
 		if used[strings.TrimSuffix(path, receiptSuffix)] {
 			return true
 		}
 		stamp, _ := StampOf(path)
-		return filepath.Dir(path) == lessons.dir() && time.Since(time.Unix(0, stamp.Modified)) < learningTime
+		return filepath.Dir(path) == statistics.dir() && time.Since(time.Unix(0, stamp.Modified)) < learningTime
 	})
 }
 

@@ -29,7 +29,8 @@ func (s Store) Log(template Template) {
 	}
 	_, _ = file.Write(append(line, '\n'))
 	info, err := file.Stat()
-	if _ = file.Close(); err == nil && info.Size() > logBytes {
+	_ = file.Close()
+	if err == nil && info.Size() > logBytes {
 		_ = os.Rename(path, path+".old")
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // The columns that derived files have beside the table's own.
@@ -50,7 +50,9 @@ func groupBy[T any, K comparable](list []T, key func(T) K) (groups [][]T) {
 	for _, item := range list {
 		i, known := index[key(item)]
 		if !known {
-			i, index[key(item)], groups = len(groups), len(groups), append(groups, nil)
+			i = len(groups)
+			index[key(item)] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], item)
 	}

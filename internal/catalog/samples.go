@@ -5,7 +5,7 @@ import (
 	"math"
 	"path/filepath"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // A Step names a sample. Each step down adds 9% more rows to the sample before
@@ -203,7 +203,8 @@ func (s *Samples) TailShares() []float64 {
 func (c Class) Reach(step Step, tailShares []float64) (reach float64) {
 	rate := c.Rate(step)
 	for _, share := range tailShares[:len(tailShares)-1] {
-		reach, rate = reach+share*rate, min(1, 2*rate)
+		reach += share * rate
+		rate = min(1, 2*rate)
 	}
 	return reach + tailShares[len(tailShares)-1]
 }

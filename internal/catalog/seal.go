@@ -87,7 +87,8 @@ func (s sighting) receipt() string { return Digest(fmt.Sprint(s.sum, s.stamp)) }
 
 // record remembers a verdict. Where the receipt cannot be written, the next process hashes the file again.
 func (s sighting) record(sound bool) {
-	if verdicts.Add(s, sound); sound && s.stamp.Size >= receiptBytes {
+	verdicts.Add(s, sound)
+	if sound && s.stamp.Size >= receiptBytes {
 		_ = os.WriteFile(s.path+receiptSuffix, []byte(s.receipt()), fileMode)
 	}
 }

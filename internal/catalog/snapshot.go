@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // A Snapshot is a table as its files are now, which may differ from when it was

@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // Format numbers the layout of the store. It rises with any change that an
@@ -135,7 +135,8 @@ func (s Store) parse(text []byte) (*Manifest, error) {
 		}
 		for i := range table.Files {
 			file := &table.Files[i]
-			if file.Columns = m.Layouts[file.Layout]; file.Columns == nil || file.Origin != "" && !copyName.MatchString(file.Path) {
+			file.Columns = m.Layouts[file.Layout]
+			if file.Columns == nil || file.Origin != "" && !copyName.MatchString(file.Path) {
 				return nil, errors.New("it has a malformed file")
 			} else if file.Origin != "" {
 				file.Path = filepath.Join(s.Dir, copiesDir, file.Path)

@@ -14,7 +14,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // A Table is a named set of Parquet files.

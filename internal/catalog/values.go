@@ -3,7 +3,7 @@ package catalog
 import (
 	"fmt"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // A time with a zone and nanoseconds, as pandas writes one, has a type that few of DuckDB's functions take.

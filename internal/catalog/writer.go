@@ -16,7 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // A Writer is the one holder of a store's lock. Until Commit, nothing that it
@@ -147,7 +147,8 @@ func (w *Writer) Commit() error {
 		portable := *table
 		portable.Files = slices.Clone(table.Files)
 		for i, file := range portable.Files {
-			if stored.Layouts[file.Layout] = file.Columns; file.Origin != "" {
+			stored.Layouts[file.Layout] = file.Columns
+			if file.Origin != "" {
 				portable.Files[i].Path = filepath.Base(file.Path)
 			}
 		}

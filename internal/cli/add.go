@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 func (a *app) add() *cobra.Command {
@@ -55,7 +55,8 @@ given. Over https, BALLPARK_TRINO_PASSWORD or BALLPARK_TRINO_TOKEN signs the use
 	flags.StringVar(&options.Trino.SampleSchema, "sample-schema", "", "where on the cluster its samples go, as `catalog.schema`")
 	flags.Func("local-rows", "with --trino, also keep this `number` of rows of each sample on this machine, such as 1000000", func(value string) error {
 		rows, err := strconv.ParseInt(value, 10, 64)
-		if options.Trino.LocalRows = &rows; err != nil || rows < 0 {
+		options.Trino.LocalRows = &rows
+		if err != nil || rows < 0 {
 			return errors.New("expected a whole number that is not negative")
 		}
 		return nil
@@ -96,7 +97,8 @@ given. Over https, BALLPARK_TRINO_PASSWORD or BALLPARK_TRINO_TOKEN signs the use
 func seed(into **uint64) func(string) error {
 	return func(value string) error {
 		number, err := strconv.ParseUint(value, 10, 64)
-		if *into = &number; err != nil {
+		*into = &number
+		if err != nil {
 			return errors.New("a seed is a whole number that is not negative")
 		}
 		return nil
@@ -136,7 +138,8 @@ func addAndReport(cmd *cobra.Command, db *ballpark.DB, name string, paths []stri
 func upkeep(cmd *cobra.Command, change func(ballpark.Progress) (*ballpark.Table, error)) (*ballpark.Table, error) {
 	start, bar, w := time.Now(), newProgress(cmd.ErrOrStderr()), cmd.OutOrStdout()
 	table, err := change(bar.show)
-	if bar.finish(); err != nil {
+	bar.finish()
+	if err != nil {
 		return nil, err
 	}
 	showNotes(cmd, table.Notes)

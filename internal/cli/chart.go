@@ -14,9 +14,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/chart"
-	"github.com/ballpark-sql/ballpark/internal/geo"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/ui/chart"
+	"github.com/ballpark-sql/ballpark/internal/ui/geo"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // terminal is the target of --chart that draws bars on standard output.
@@ -33,13 +33,15 @@ type charter struct {
 func (c *charter) addChartFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Func("chart", "draw each answer in this .svg, .png or .pdf `file`, or with - as bars in the terminal", func(value string) error {
-		if c.target = value; value != terminal && !slices.Contains(chart.Formats(), extension(value)) {
+		c.target = value
+		if value != terminal && !slices.Contains(chart.Formats(), extension(value)) {
 			return errors.New("the name must end in .svg, .png or .pdf, or be -")
 		}
 		return nil
 	})
 	flags.Func("chart-type", fmt.Sprint("the `kind` of chart, one of ", chart.Kinds, " (default by the answer's shape)"), func(value string) error {
-		if c.options.Kind = chart.Kind(value); !slices.Contains(chart.Kinds, c.options.Kind) {
+		c.options.Kind = chart.Kind(value)
+		if !slices.Contains(chart.Kinds, c.options.Kind) {
 			return fmt.Errorf("the kinds are %v", chart.Kinds)
 		}
 		return nil

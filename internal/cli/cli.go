@@ -17,7 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/scratch"
+	"github.com/ballpark-sql/ballpark/internal/engine/scratch"
 )
 
 // Main runs the command line and returns the exit status.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/chart"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/ui/chart"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // addCompletion adds the command that writes completion scripts, and tells the

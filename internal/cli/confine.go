@@ -3,7 +3,7 @@ package cli
 import (
 	"runtime/debug"
 
-	"github.com/ballpark-sql/ballpark/internal/ceiling"
+	"github.com/ballpark-sql/ballpark/internal/engine/ceiling"
 )
 
 // programBytes is what each of DuckDB and Go may take for itself, besides its share of --memory.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/chart"
+	"github.com/ballpark-sql/ballpark/internal/ui/chart"
 )
 
 func extension(path string) string {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // A printer sends answers where the flags say.
@@ -27,7 +27,8 @@ type printer struct {
 
 func (p *printer) addFormatFlag(cmd *cobra.Command) {
 	cmd.Flags().Func("format", "table, csv, json or markdown (default table, or as --output is named)", func(value string) error {
-		if p.format = value; render.Formats[value] == nil {
+		p.format = value
+		if render.Formats[value] == nil {
 			return errors.New("the formats are table, csv, json and markdown")
 		}
 		return nil

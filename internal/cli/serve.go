@@ -119,7 +119,8 @@ func (s *serving) run(cmd *cobra.Command, db *ballpark.DB) error {
 		s.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
 	}
 	options := &slog.HandlerOptions{Level: s.level}
-	if s.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options)); s.jsonLog {
+	s.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
+	if s.jsonLog {
 		s.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
 	}
 	given := os.Getenv("BALLPARK_TOKEN")

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/shell"
+	"github.com/ballpark-sql/ballpark/internal/ui/shell"
 )
 
 func (a *app) shell() *cobra.Command {

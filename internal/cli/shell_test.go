@@ -17,7 +17,7 @@ import (
 	"github.com/creack/pty"
 	"github.com/hinshun/vt10x"
 
-	"github.com/ballpark-sql/ballpark/internal/events"
+	"github.com/ballpark-sql/ballpark/internal/testbed/events"
 )
 
 // A console is a shell running in an emulated terminal.

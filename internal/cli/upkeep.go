@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // eachTable runs work for the tables named, or else for all of them. One that
@@ -29,7 +29,8 @@ func eachTable(cmd *cobra.Command, db *ballpark.DB, names []string, work func(na
 	}
 	var failures []error
 	for _, name := range names {
-		if failures = append(failures, work(name)); cmd.Context().Err() != nil {
+		failures = append(failures, work(name))
+		if cmd.Context().Err() != nil {
 			break
 		}
 	}
@@ -91,7 +92,8 @@ queries, in the tables named or in all. Samples made with CREATE SAMPLE stay.`,
 				bar := newProgress(cmd.ErrOrStderr())
 				options.Progress = bar.show
 				tuning, err := db.Tune(cmd.Context(), name, options)
-				if bar.finish(); err != nil {
+				bar.finish()
+				if err != nil {
 					return err
 				}
 				return showTuning(cmd, name, tuning, options.DryRun)
@@ -101,7 +103,8 @@ queries, in the tables named or in all. Samples made with CREATE SAMPLE stay.`,
 	flags := cmd.Flags()
 	flags.Func("budget", "change the cap on samples to this `share` of the table's Parquet bytes", share(&options.Budget))
 	flags.Func("churn", "build and drop at most this `share` of the stratified samples' bytes (default no limit)", func(value string) error {
-		if options.Churn = new(float64); value == "0" || value == "0%" {
+		options.Churn = new(float64)
+		if value == "0" || value == "0%" {
 			return nil
 		}
 		return share(options.Churn)(value)
@@ -127,7 +130,8 @@ func readScript(path string) (statements []string, err error) {
 
 func showTuning(cmd *cobra.Command, table string, tuning *ballpark.Tuning, dry bool) error {
 	w := cmd.OutOrStdout()
-	if showNotes(cmd, tuning.Notes); tuning.Allowed == 0 {
+	showNotes(cmd, tuning.Notes)
+	if tuning.Allowed == 0 {
 		return nil
 	}
 	if tuning.Queries == 0 {

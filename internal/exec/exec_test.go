@@ -8,9 +8,9 @@ import (
 	"github.com/cockroachdb/datadriven"
 	"pgregory.net/rapid"
 
-	_ "github.com/ballpark-sql/ballpark/internal/seeded"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
 	"github.com/ballpark-sql/ballpark/internal/testbed"
+	_ "github.com/ballpark-sql/ballpark/internal/testbed/seeded"
 )
 
 // Each script lists the nodes that a query runs. go test -rewrite writes them afresh.

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/census"
-	"github.com/ballpark-sql/ballpark/internal/collect"
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
 	"github.com/ballpark-sql/ballpark/internal/exec/layer"
 	"github.com/ballpark-sql/ballpark/internal/exec/refine"
-	"github.com/ballpark-sql/ballpark/internal/plan"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/census"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
 )
 
 // An Explanation says how a statement would run.
@@ -73,7 +73,8 @@ func (x *execution) explain(ctx context.Context) (*Explanation, error) {
 		return nil, err
 	}
 	e := &Explanation{}
-	if x.describe(e, s, f); len(f.paths) == 0 || f.unranged {
+	x.describe(e, s, f)
+	if len(f.paths) == 0 || f.unranged {
 		return e, nil
 	}
 	costs, err := x.measuredCosts(ctx, f.table)

@@ -7,12 +7,12 @@ import (
 	"fmt"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/collect"
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
 	"github.com/ballpark-sql/ballpark/internal/exec/layer"
 	"github.com/ballpark-sql/ballpark/internal/exec/refine"
-	"github.com/ballpark-sql/ballpark/internal/plan"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
 )
 
 // estimate answers from the samples. A writer may remove the files of the version

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/collect"
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
 )
 
 const noTime = "a run without a time limit would store"

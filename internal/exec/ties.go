@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/exec/goal"
-	"github.com/ballpark-sql/ballpark/internal/finish"
-	"github.com/ballpark-sql/ballpark/internal/plan"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // scan is the plan's one scan, or nil if it has no plan or several.

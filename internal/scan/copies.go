@@ -3,8 +3,8 @@ package scan
 import (
 	"context"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/site"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/source/site"
 )
 
 // WithCopies is a Scanner that reads each segment with a copy on this machine from there.
@@ -48,7 +48,8 @@ func (all cursors) Scan(ctx context.Context, look Look) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if total.Rows += result.Rows; total.Groups == nil {
+		total.Rows += result.Rows
+		if total.Groups == nil {
 			total.Groups = result.Groups
 		} else if result.Groups != nil {
 			total.Groups = append(total.Groups, result.Groups...)

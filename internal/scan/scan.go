@@ -13,11 +13,11 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/join"
-	"github.com/ballpark-sql/ballpark/internal/site"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/source/site"
+	"github.com/ballpark-sql/ballpark/internal/sql/join"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
 // A Scanner reads sources. It is safe for concurrent use.
@@ -223,7 +223,9 @@ func (r *Result) Merge() {
 	for _, group := range r.Groups {
 		i, known := index[group.ID]
 		if !known {
-			i, index[group.ID], merged = len(merged), len(merged), append(merged, Group{Key: group.Key, ID: group.ID})
+			i = len(merged)
+			index[group.ID] = len(merged)
+			merged = append(merged, Group{Key: group.Key, ID: group.ID})
 		}
 		for _, summary := range group.Classes {
 			merged[i].add(summary)

@@ -10,14 +10,14 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ballpark-sql/ballpark/internal/binding"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/fault"
 	"github.com/ballpark-sql/ballpark/internal/source/cluster"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
 	"github.com/ballpark-sql/ballpark/internal/source/local"
-	"github.com/ballpark-sql/ballpark/internal/trino"
+	"github.com/ballpark-sql/ballpark/internal/source/trino"
+	"github.com/ballpark-sql/ballpark/internal/sql/binding"
 )
 
 // Homes are those of one store's tables. They are safe for concurrent use.

@@ -32,7 +32,11 @@ type Bin struct {
 }
 
 // Add takes in more values of the bucket.
-func (b *Bin) Add(other Bin) { b.Lo, b.Hi, b.N = min(b.Lo, other.Lo), max(b.Hi, other.Hi), b.N+other.N }
+func (b *Bin) Add(other Bin) {
+	b.Lo = min(b.Lo, other.Lo)
+	b.Hi = max(b.Hi, other.Hi)
+	b.N += other.N
+}
 
 // SortBins orders bins by bucket, and joins those with the same bucket and source.
 // It is a radix sort of their places, since comparing bins took most of a query.

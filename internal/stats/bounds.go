@@ -3,7 +3,7 @@ package stats
 import (
 	"math"
 
-	"github.com/ballpark-sql/ballpark/internal/interval"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // A Test sets how each end of a bound is found.
@@ -85,7 +85,8 @@ func (e *Evidence) Mean(test Test) Estimate {
 	pull := 1 / (1 + seen.N/e.mostUnread())
 	floor, ceiling := seen.Mean, seen.Mean
 	if !unread.Empty() {
-		floor, ceiling = floor+pull*min(0, unread.Lo-seen.Mean), ceiling+pull*max(0, unread.Hi-seen.Mean)
+		floor += pull * min(0, unread.Lo-seen.Mean)
+		ceiling += pull * max(0, unread.Hi-seen.Mean)
 	}
 	count := e.Count()
 	estimate := seen.Mean + e.total(seen.Mean)/count

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ballpark-sql/ballpark/internal/interval"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // A run fails if a bound misses at any of its looks. The last look must also be narrow.

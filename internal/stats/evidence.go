@@ -3,7 +3,7 @@ package stats
 import (
 	"math"
 
-	"github.com/ballpark-sql/ballpark/internal/interval"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // A Rate is the chance that a row is sampled, below 1.
@@ -60,7 +60,8 @@ func Grid(scale, tableRows float64) Stakes {
 // total to within margin, with so many nats.
 func (s Stakes) Aimed(nats, margin float64) Stakes {
 	if aim := nats / margin; aim > 0 && aim < math.Inf(1) {
-		s.aim, s.grid = aim, s.grid-2*math.Ln2
+		s.aim = aim
+		s.grid -= 2 * math.Ln2
 	}
 	return s
 }

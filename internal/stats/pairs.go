@@ -3,7 +3,7 @@ package stats
 import (
 	"math"
 
-	"github.com/ballpark-sql/ballpark/internal/interval"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // A Pair summarises two numbers of each of some rows, in which NULL counts as 0.
@@ -16,7 +16,8 @@ type Pair struct {
 
 // Add takes in more rows.
 func (p *Pair) Add(other Pair) {
-	p.Rows, p.Cross = p.Rows+other.Rows, p.Cross+other.Cross
+	p.Rows += other.Rows
+	p.Cross += other.Cross
 	p.X.Add(other.X)
 	p.Z.Add(other.Z)
 }
@@ -122,11 +123,13 @@ func (p *Pairs) ratioEnd(test Test, estimate, weight, side float64) float64 {
 	enough := math.Abs(at) / 50
 	for step := 0; step < 6 && !math.IsInf(at, 0); step++ {
 		if at >= 0 {
-			if end = side * max(side*end, side*m); at <= 2*enough {
+			end = side * max(side*end, side*m)
+			if at <= 2*enough {
 				break
 			}
 		}
-		if m += side * (at - enough) / weight; test.Forecast {
+		m += side * (at - enough) / weight
+		if test.Forecast {
 			return m
 		}
 		at = surplus(m)

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballpark-sql/ballpark/internal/interval"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // A Source is some of the rows read.
@@ -156,7 +156,9 @@ func (r *ranks) guess(share, estimate float64) (floor, ceiling float64) {
 	read, count := 0.0, r.Count()
 	for _, bin := range r.bins {
 		slot := 1 + r.sources[bin.Source].Class
-		if read, all[slot] = read+bin.N, all[slot]+bin.N; bin.Hi < estimate {
+		read += bin.N
+		all[slot] += bin.N
+		if bin.Hi < estimate {
 			below[slot] += bin.N
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "github.com/ballpark-sql/ballpark/internal/seeded"
+	_ "github.com/ballpark-sql/ballpark/internal/testbed/seeded"
 )
 
 func TestEvidenceMatchesReferenceValues(t *testing.T) {

@@ -85,7 +85,8 @@ func (e *Evidence) quickNats(s Stakes, shift, t float64) float64 {
 		ideal = max(ideal, lead/variance)
 	}
 	start := 0
-	if ideal = min(ideal, limit); ideal <= s.top {
+	ideal = min(ideal, limit)
+	if ideal <= s.top {
 		_, start = math.Frexp(s.top / ideal)
 		start = min(start, s.size-1)
 	}
@@ -95,7 +96,8 @@ func (e *Evidence) quickNats(s Stakes, shift, t float64) float64 {
 	total := first
 	for i, last := start-1, first; i >= 0; i-- {
 		l := wealth(math.Ldexp(s.top, -i))
-		if total = logAdd(total, l); l <= last {
+		total = logAdd(total, l)
+		if l <= last {
 			break
 		}
 		last = l
@@ -104,7 +106,9 @@ func (e *Evidence) quickNats(s Stakes, shift, t float64) float64 {
 	for rising := true; rising && smallest+1 < s.size; {
 		smallest++
 		l := wealth(math.Ldexp(s.top, -smallest))
-		total, rising, last = logAdd(total, l), l > last+0.5, l
+		total = logAdd(total, l)
+		rising = l > last+0.5
+		last = l
 	}
 	rest := 0.0 // the stake θ = 0 alone
 	if skipped := s.size - 1 - smallest; skipped > 0 {

@@ -8,19 +8,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/binding"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/exec"
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
-	"github.com/ballpark-sql/ballpark/internal/ingest"
-	"github.com/ballpark-sql/ballpark/internal/plan"
 	"github.com/ballpark-sql/ballpark/internal/scan/sqlscan"
 	"github.com/ballpark-sql/ballpark/internal/source"
+	"github.com/ballpark-sql/ballpark/internal/source/ingest"
+	"github.com/ballpark-sql/ballpark/internal/sql/binding"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
 	"github.com/ballpark-sql/ballpark/internal/store/tables"
 	"github.com/ballpark-sql/ballpark/internal/store/upkeep"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
 // Trips is a select list for a table with a long tail of cities, a measure near zero, and a key of many values.

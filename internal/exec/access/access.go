@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/census"
-	"github.com/ballpark-sql/ballpark/internal/collect"
-	"github.com/ballpark-sql/ballpark/internal/plan"
 	"github.com/ballpark-sql/ballpark/internal/scan"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/census"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
 )
 
 // A Refusal is the error for a scan that the samples cannot serve, at any error. Its text completes
@@ -76,10 +76,10 @@ func remember[K comparable, V any](memo *map[K]V, key K, value V) {
 }
 
 // statistic finds one. If there is none the error is the need, or if that is withheld, there is no error.
-func (r *Request) statistic(ctx context.Context, need collect.Need) (*catalog.Lesson, error) {
+func (r *Request) statistic(ctx context.Context, need collect.Need) (*catalog.Statistic, error) {
 	found, err := need.Library.Find(ctx, need.Subject)
 	if found != nil {
-		need.Library.Use(r.Began, func(other *catalog.Lesson) bool { return other == found })
+		need.Library.Use(r.Began, func(other *catalog.Statistic) bool { return other == found })
 	}
 	if found != nil || err != nil || r.withheld[need.Subject] != "" {
 		return found, err

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/ballpark-sql/ballpark/internal/collect"
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
 	"github.com/ballpark-sql/ballpark/internal/testbed"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/census"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/plan"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/census"
 )
 
 // A Cover says in which strata of a family each of a scan's groups can have

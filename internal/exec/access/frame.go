@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ballpark-sql/ballpark/internal/join"
-	"github.com/ballpark-sql/ballpark/internal/plan"
-	"github.com/ballpark-sql/ballpark/internal/sample"
 	"github.com/ballpark-sql/ballpark/internal/scan"
+	"github.com/ballpark-sql/ballpark/internal/sql/join"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/sample"
 )
 
 // A Frame is the sampling frame of a scan: the units that are drawn, and what is known of them all

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/collect"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/join"
-	"github.com/ballpark-sql/ballpark/internal/plan"
-	"github.com/ballpark-sql/ballpark/internal/sample"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/join"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
+	"github.com/ballpark-sql/ballpark/internal/store/sample"
 )
 
 const (
@@ -45,7 +45,7 @@ func (r relation) spelled(sql string) string {
 
 func (f *Frame) profile(ctx context.Context, of relation, subject string, take func(context.Context) (*catalog.Profile, error)) (*catalog.Profile, error) {
 	need := collect.Need{Library: f.Table.library, Subject: syntax.Tagged(subject, of.tag), Rows: of.rows, Essential: true}
-	need.Take = func(ctx context.Context, s *catalog.Lesson, _ string) (err error) {
+	need.Take = func(ctx context.Context, s *catalog.Statistic, _ string) (err error) {
 		s.Profile, err = take(ctx)
 		return err
 	}

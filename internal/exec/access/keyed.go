@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/join"
 	"github.com/ballpark-sql/ballpark/internal/scan"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/join"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // unkeyed is the refusal to count the distinct values of a column that keys no family.

@@ -8,11 +8,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/census"
-	"github.com/ballpark-sql/ballpark/internal/collect"
-	"github.com/ballpark-sql/ballpark/internal/plan"
-	"github.com/ballpark-sql/ballpark/internal/site"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/source/site"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/census"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
 )
 
 // ManyGroups is the refusal for keys that have some number of values. how qualifies the number, as "over" does.
@@ -105,7 +105,7 @@ func (f *Frame) censusNeed(wanted *catalog.Census, prompted bool) collect.Need {
 	if prompted {
 		need.Subject += ", prompted"
 	}
-	need.Take = func(ctx context.Context, s *catalog.Lesson, file string) error {
+	need.Take = func(ctx context.Context, s *catalog.Statistic, file string) error {
 		s.Census, s.Prompted = wanted, prompted
 		if futile, err := f.builder().MostlyDistinct(ctx, wanted); futile || err != nil {
 			return err
@@ -149,7 +149,7 @@ func (f *Frame) Candidates(ctx context.Context, match *census.Match) ([]census.C
 	if known, found := r.candidates[id]; found {
 		return known, nil
 	}
-	t.library.Use(r.Began, func(s *catalog.Lesson) bool { return s.Census == match.Census })
+	t.library.Use(r.Began, func(s *catalog.Statistic) bool { return s.Census == match.Census })
 	candidates, err := match.Candidates(ctx, r.Scanner, site.Local{Engine: t.engine}, t.dir, t.Snapshot)
 	if damage := match.Census.Seal(t.dir).Verify(); damage != nil {
 		t.library.Reread() // which leaves this one out, to be collected again

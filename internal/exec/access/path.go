@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/census"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/census"
 )
 
 // A Path is an access path: one way to answer a scan. Its classes are those of its arms, end to end.

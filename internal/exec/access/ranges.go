@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/collect"
-	"github.com/ballpark-sql/ballpark/internal/interval"
-	"github.com/ballpark-sql/ballpark/internal/plan"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
 )
 
 // Ranges has the range of a measure in each tail class below the top one.
@@ -116,7 +116,7 @@ func (f *Frame) rangesOf(ctx context.Context, m plan.Measure) (Ranges, error) {
 
 func (f *Frame) rangeNeed(e *syntax.Expr) collect.Need {
 	need := collect.Need{Library: f.Table.library, Subject: "range of " + e.String(), Rows: f.Table.Snapshot.Known.Rows()}
-	need.Take = func(ctx context.Context, s *catalog.Lesson, _ string) (err error) {
+	need.Take = func(ctx context.Context, s *catalog.Statistic, _ string) (err error) {
 		s.Expression = "TRY(CAST(" + e.String() + " AS DOUBLE))"
 		s.Classes, err = f.builder().Measure(ctx, s.Expression)
 		return err
@@ -125,7 +125,7 @@ func (f *Frame) rangeNeed(e *syntax.Expr) collect.Need {
 }
 
 // measured gives the ranges that a pass found.
-func (f *Frame) measured(s *catalog.Lesson) Ranges {
+func (f *Frame) measured(s *catalog.Statistic) Ranges {
 	return f.rangesBy(f.Table.merge(s.Classes), func(stats catalog.ClassStats) interval.Interval {
 		switch ends, present := stats.Ranges[s.Expression]; {
 		case stats.Unbounded:

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/interval"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // A Support is the classes of a path in which a group can have rows.

@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/collect"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/sample"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/scan"
-	"github.com/ballpark-sql/ballpark/internal/site"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/source/site"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
+	"github.com/ballpark-sql/ballpark/internal/store/sample"
 )
 
 // A Table is a snapshot whose samples are ready to query. It is safe for concurrent use.
@@ -61,7 +61,7 @@ func Load(engine *duck.Engine, at site.Site, snapshot *catalog.Snapshot, version
 	t.fresh = &scan.Source{Site: at, Files: snapshot.Fresh, Columns: columns}
 	t.tails = t.merge(samples.Classes)
 	builder := sample.Builder{Engine: engine, Site: at, Samples: samples, Files: snapshot.Known, Dir: t.dir}
-	t.library = collect.NewLibrary(builder, version.Lessons())
+	t.library = collect.NewLibrary(builder, version.Statistics())
 	for _, stored := range samples.Families {
 		switch f := t.newFamily(stored); {
 		case stored.Keyed():

@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
-	"github.com/ballpark-sql/ballpark/internal/finish"
-	"github.com/ballpark-sql/ballpark/internal/interval"
-	"github.com/ballpark-sql/ballpark/internal/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/stats"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // Aim gives each group the error that the goal allows in each aggregate's total, going by the

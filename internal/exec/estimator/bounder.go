@@ -4,10 +4,10 @@ import (
 	"math"
 
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
-	"github.com/ballpark-sql/ballpark/internal/finish"
-	"github.com/ballpark-sql/ballpark/internal/interval"
-	"github.com/ballpark-sql/ballpark/internal/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/stats"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
 )
 

@@ -3,10 +3,10 @@ package estimator
 import (
 	"slices"
 
-	"github.com/ballpark-sql/ballpark/internal/interval"
-	"github.com/ballpark-sql/ballpark/internal/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // This file bounds the aggregates that need more than the moments of one measure.
@@ -19,7 +19,9 @@ func (b *Bounder) gatherPairs(a plan.Aggregate) *stats.Pairs {
 		return stats.Pair{Rows: of(plan.AllRows).N, X: of(a.Measure), Z: of(a.Other), Cross: of(a.Cross).Sum()}
 	}
 	pilot, sampled := b.read()
-	p.Known, p.Classes, p.Unread = pair(g.fresh, 0, 1), p.Classes[:0], g.Most-at(pilot, 0).N
+	p.Known = pair(g.fresh, 0, 1)
+	p.Classes = p.Classes[:0]
+	p.Unread = g.Most - at(pilot, 0).N
 	p.Known.Add(pair(pilot, 0, 1))
 	if g.Most == 0 {
 		return p

@@ -15,9 +15,9 @@ import (
 	"sync"
 
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
-	"github.com/ballpark-sql/ballpark/internal/interval"
-	"github.com/ballpark-sql/ballpark/internal/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/stats"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
 )
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
-	"github.com/ballpark-sql/ballpark/internal/interval"
 	"github.com/ballpark-sql/ballpark/internal/scan"
 	"github.com/ballpark-sql/ballpark/internal/stats"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // An Origin is where rows came from, which decides how they count.

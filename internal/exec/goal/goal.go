@@ -10,9 +10,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballpark-sql/ballpark/internal/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
 // A Goal is what a query must establish.

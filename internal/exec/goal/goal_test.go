@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark/internal/exec/goal"
-	"github.com/ballpark-sql/ballpark/internal/finish"
-	"github.com/ballpark-sql/ballpark/internal/interval"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // groups makes rows from pairs of a value and its margin, two aggregates to a row.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // Borders lists pairs of neighbouring regions. A region goes by any of its names.
@@ -22,7 +22,9 @@ func series(rows [][]any, axis int, by []int) (all [][]int) {
 		}
 		n, known := index[duck.Identity(key)]
 		if !known {
-			n, index[duck.Identity(key)], all = len(all), len(all), append(all, nil)
+			n = len(all)
+			index[duck.Identity(key)] = len(all)
+			all = append(all, nil)
 		}
 		all[n] = append(all[n], i)
 	}

@@ -18,10 +18,10 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/exec/goal"
 	"github.com/ballpark-sql/ballpark/internal/exec/refine"
-	"github.com/ballpark-sql/ballpark/internal/finish"
-	"github.com/ballpark-sql/ballpark/internal/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
 // A Demand is what is asked of a node.

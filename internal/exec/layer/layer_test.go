@@ -7,8 +7,8 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/exec/layer"
 	"github.com/ballpark-sql/ballpark/internal/exec/refine"
-	"github.com/ballpark-sql/ballpark/internal/interval"
-	"github.com/ballpark-sql/ballpark/internal/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 	"github.com/ballpark-sql/ballpark/internal/testbed"
 )
 

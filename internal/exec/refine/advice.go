@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/exec/goal"
-	"github.com/ballpark-sql/ballpark/internal/finish"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // An Advice is a change to a query's clauses with which the samples should meet its goal. The zero value has none.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballpark-sql/ballpark/internal/finish"
-	"github.com/ballpark-sql/ballpark/internal/interval"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // An Estimate is the answer as of some look.

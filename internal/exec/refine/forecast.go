@@ -6,7 +6,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
 	"github.com/ballpark-sql/ballpark/internal/exec/estimator"
 	"github.com/ballpark-sql/ballpark/internal/exec/goal"
-	"github.com/ballpark-sql/ballpark/internal/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
 	"github.com/ballpark-sql/ballpark/internal/stats"
 )
 

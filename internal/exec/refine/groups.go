@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ballpark-sql/ballpark/internal/census"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
 	"github.com/ballpark-sql/ballpark/internal/exec/estimator"
-	"github.com/ballpark-sql/ballpark/internal/plan"
 	"github.com/ballpark-sql/ballpark/internal/scan"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/store/census"
 )
 
 const (

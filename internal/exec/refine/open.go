@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
 	"github.com/ballpark-sql/ballpark/internal/exec/goal"
-	"github.com/ballpark-sql/ballpark/internal/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
 )
 
 // A Cause is why a goal was not met.

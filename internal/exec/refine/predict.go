@@ -8,7 +8,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
 	"github.com/ballpark-sql/ballpark/internal/exec/estimator"
-	"github.com/ballpark-sql/ballpark/internal/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 )
 
 // A Prediction is what a path would cost: BlinkDB's error-latency profile.

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/interval"
-	"github.com/ballpark-sql/ballpark/internal/plan"
 	"github.com/ballpark-sql/ballpark/internal/scan"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
 // unfavoured passes the rows that would be in the sample of a step whatever their class.

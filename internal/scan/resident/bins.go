@@ -19,16 +19,18 @@ type values struct {
 
 const mostWaiting = 1 << 15
 
-func (h histogram) add(l *leaf, b block, m *mask, codes *[blockRows]uint16) {
+func (h histogram) add(l *leaf, b tile, m *mask, codes *[tileRows]uint16) {
 	for i, word := range m {
 		for ; word != 0; word &= word - 1 {
-			row := (i*64 + bits.TrailingZeros64(word)) % blockRows
+			row := (i*64 + bits.TrailingZeros64(word)) % tileRows
 			x, v := l.value(b, row), &h[codes[row]]
 			if math.IsNaN(x) || math.IsInf(x, 0) { // NULL, or one that the moments tell of
 				continue
 			}
-			if v.waiting = append(v.waiting, x); len(v.waiting) >= max(mostWaiting, len(v.bins)) {
-				v.bins, v.waiting = stats.SortBins(v.appendTo(nil)), v.waiting[:0]
+			v.waiting = append(v.waiting, x)
+			if len(v.waiting) >= max(mostWaiting, len(v.bins)) {
+				v.bins = stats.SortBins(v.appendTo(nil))
+				v.waiting = v.waiting[:0]
 			}
 		}
 	}

@@ -58,7 +58,8 @@ func newCache(limit int64) *cache {
 func (c *cache) column(id columnID) (col *column, familiar bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if col, familiar = c.columns.Get(id); familiar {
+	col, familiar = c.columns.Get(id)
+	if familiar {
 		return col, true
 	}
 	col = &column{columnID: id, vectors: map[pageID]*vector{}}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // asNumber is SQL for a DOUBLE that sorts as the value does. Times count
@@ -78,7 +78,8 @@ func plainNumber(e *syntax.Expr) bool {
 func plainTime(e *syntax.Expr, t duck.Type) (_ time.Time, ok bool) {
 	written := t
 	if e.Op == syntax.Cast {
-		e, written = e.Args[0], duck.Type(e.Name)
+		written = duck.Type(e.Name)
+		e = e.Args[0]
 	}
 	layout := time.DateOnly
 	if t == duck.Timestamp && written == t && len(e.Name) > len(layout) {

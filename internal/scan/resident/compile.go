@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // A program is a request in terms of vectors.
@@ -72,7 +72,8 @@ func (c *cursor) compile(ctx context.Context) (*program, error) {
 	if c.Source.Keyed() {
 		p.unit = k.input(numbersKind, asNumber(duck.Name(catalog.UnitColumn), duck.Double))
 	} else if c.Source.Family != nil {
-		kind, keys = cellsKind, append(slices.Clip(keys), syntax.Col(catalog.ClassColumn))
+		keys = append(slices.Clip(keys), syntax.Col(catalog.ClassColumn))
+		kind = cellsKind
 	}
 	if len(keys) > 0 {
 		p.keys = k.input(kind, syntax.Join(keys, ", "))
@@ -87,8 +88,10 @@ func (c *cursor) compile(ctx context.Context) (*program, error) {
 	}
 	p.accumulated = len(p.inputs)
 	p.filter = k.conjunction(c.Filter)
-	if p.counter = slices.IndexFunc(p.leaves, func(l leaf) bool { return l.where == nil }); p.counter < 0 {
-		p.counter, p.leaves = len(p.leaves), append(p.leaves, leaf{measure: -1})
+	p.counter = slices.IndexFunc(p.leaves, func(l leaf) bool { return l.where == nil })
+	if p.counter < 0 {
+		p.counter = len(p.leaves)
+		p.leaves = append(p.leaves, leaf{measure: -1})
 	}
 
 	if k.err == nil && (k.broken || k.novel && !k.rejoining && !c.config.Eager) {
@@ -103,7 +106,8 @@ func (k *compiler) input(kind kind, sql string) *input {
 		return k.inputs[i]
 	}
 	col, familiar := k.cache.column(id)
-	k.novel, k.broken = k.novel || !familiar, k.broken || col.broken.Load()
+	k.broken = k.broken || col.broken.Load()
+	k.novel = k.novel || !familiar
 	k.rejoining = k.rejoining || familiar && k.Source.Joins.Named(sql) != nil && !k.Source.Joins.Drawn()
 	k.inputs = append(k.inputs, &input{col, 1, make([]*vector, len(k.pages)+k.config.Threads)})
 	return k.inputs[len(k.inputs)-1]
@@ -181,7 +185,8 @@ func (k *compiler) condition(e *syntax.Expr) predicate {
 
 // ready prepares the program for the vectors loaded so far.
 func (p *program) ready(ctx context.Context) error {
-	if p.known = []entry{{}}; p.keys != nil {
+	p.known = []entry{{}}
+	if p.keys != nil {
 		p.known = p.keys.column.dictionary.known()
 	}
 	for _, lookup := range p.lookups {

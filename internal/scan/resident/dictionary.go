@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // A dictionary numbers the tuples that a column holds. It only grows, so a code
@@ -77,7 +77,8 @@ func (d *dictionary) cell(key []any, class catalog.Class, spread bool) (cell, er
 			d.groups[id.id] = next
 		}
 		c = &cell{next, next, next, next}
-		d.cells[id], d.entries = c, append(d.entries, entry{key, id, next, d.groups[id.id]})
+		d.cells[id] = c
+		d.entries = append(d.entries, entry{key, id, next, d.groups[id.id]})
 	case spread && c[0] == c[1] && len(d.entries) < math.MaxUint16/4:
 		for lane := 1; lane < lanes; lane++ {
 			c[lane], d.entries = uint16(len(d.entries)), append(d.entries, d.entries[c[0]])

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // An encoder writes the codes of one load. It looks rows up by how they are stored, and builds Go values only for new ones.
@@ -37,7 +37,8 @@ type metClass struct {
 func (e *encoder) fill(rows []int64, values []duck.Vector) (err error) {
 	var classes []uint8
 	if last := len(values) - 1; e.classed {
-		values, classes = values[:last], duck.Slice[uint8](&values[last])
+		classes = duck.Slice[uint8](&values[last])
+		values = values[:last]
 	}
 	for i, row := range rows {
 		m, class := e.meet(values, i), 0
@@ -53,7 +54,8 @@ func (e *encoder) fill(rows []int64, values []duck.Vector) (err error) {
 				return err
 			}
 		}
-		e.codes[row], c.rows = c.cell[uint(c.rows)%lanes], c.rows+1
+		e.codes[row] = c.cell[uint(c.rows)%lanes]
+		c.rows++
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 // This file is NEEDLETAIL. A sample's rows lie in random order, step by step, so
 // the next rows of a bitmap are the next random rows that match it. Where few
 // rows can match, the scan intersects and unites compressed bitmaps, gathers just
-// those rows into a block, and runs the usual kernels on that.
+// those rows into a tile, and runs the usual kernels on that.
 
 // selective is the share of a page's rows below which an index beats a scan.
 const selective = 1.0 / 16
@@ -149,7 +149,7 @@ func decides(p predicate, page int) bool {
 }
 
 // seek tallies the candidates in a stretch. Each worker has a page of its own,
-// past the source's, of one block.
+// past the source's, of one tile.
 func (t *tally) seek(c *cursor, filter allOf, s stretch, scratch int) {
 	next, inputs := filter.candidates(c, s.page).ManyIterator(), t.inputs
 	if decides(filter, s.page) {
@@ -160,7 +160,7 @@ func (t *tally) seek(c *cursor, filter allOf, s stretch, scratch int) {
 		to, _ := slices.BinarySearch(t.batch[:n], uint32(s.to))
 		for _, in := range inputs {
 			if in.vectors[scratch] == nil {
-				in.vectors[scratch] = newVector(in.column.kind, blockRows)
+				in.vectors[scratch] = newVector(in.column.kind, tileRows)
 			}
 			in.vectors[scratch].gather(in.vectors[s.page], t.batch[from:to])
 		}

@@ -2,7 +2,7 @@ package resident
 
 import "math/bits"
 
-// The kernels are the loops over a block's rows. Each handles the rows of a mask, and
+// The kernels are the loops over a tile's rows. Each handles the rows of a mask, and
 // trusts every code there to be in range. A processor with vector instructions gets its own.
 var (
 	// accumulate adds numbers, none of them NULL, to the slots of their codes.
@@ -23,18 +23,18 @@ type slot struct {
 	origin               [2]float64
 }
 
-func countPortably(counts []uint32, m *mask, codes *[blockRows]uint16) {
+func countPortably(counts []uint32, m *mask, codes *[tileRows]uint16) {
 	for i, word := range m {
 		for ; word != 0; word &= word - 1 {
-			counts[codes[uint(i*64+bits.TrailingZeros64(word))%blockRows]]++
+			counts[codes[uint(i*64+bits.TrailingZeros64(word))%tileRows]]++
 		}
 	}
 }
 
-func accumulatePortably(slots []slot, m *mask, codes *[blockRows]uint16, numbers *[blockRows]float64) {
+func accumulatePortably(slots []slot, m *mask, codes *[tileRows]uint16, numbers *[tileRows]float64) {
 	for i, word := range m {
 		for ; word != 0; word &= word - 1 {
-			row := uint(i*64+bits.TrailingZeros64(word)) % blockRows
+			row := uint(i*64+bits.TrailingZeros64(word)) % tileRows
 			s, x := &slots[codes[row]], numbers[row]
 			if -x > s.minusLeast {
 				s.minusLeast = -x
@@ -43,7 +43,9 @@ func accumulatePortably(slots []slot, m *mask, codes *[blockRows]uint16, numbers
 				s.greatest = x
 			}
 			d := x - s.origin[0]
-			s.n, s.sum, s.squares = s.n+1, s.sum+d, s.squares+d*d
+			s.n++
+			s.sum += d
+			s.squares += d * d
 		}
 	}
 }
@@ -59,7 +61,7 @@ func bit(b bool) uint64 {
 // sparse is the number of rows in a word below which testing them one by one beats testing all 64.
 const sparse = 20
 
-func withinPortably(m *mask, numbers *[blockRows]float64, lo, hi float64) {
+func withinPortably(m *mask, numbers *[tileRows]float64, lo, hi float64) {
 	for i, word := range m {
 		xs := (*[64]float64)(numbers[i*64:])
 		at := func(j int) uint64 { return bit(xs[j&63] >= lo) & bit(xs[j&63] <= hi) }
@@ -78,7 +80,7 @@ func withinPortably(m *mask, numbers *[blockRows]float64, lo, hi float64) {
 	}
 }
 
-func choosePortably(m *mask, codes *[blockRows]uint16, passes []uint8) {
+func choosePortably(m *mask, codes *[tileRows]uint16, passes []uint8) {
 	if len(passes) == 0 {
 		return
 	}

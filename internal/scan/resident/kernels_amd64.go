@@ -9,20 +9,20 @@ func init() {
 }
 
 //go:noescape
-func accumulateAVX(slots []slot, m *mask, codes *[blockRows]uint16, numbers *[blockRows]float64)
+func accumulateAVX(slots []slot, m *mask, codes *[tileRows]uint16, numbers *[tileRows]float64)
 
 //go:noescape
-func countAVX(counts []uint32, m *mask, codes *[blockRows]uint16)
+func countAVX(counts []uint32, m *mask, codes *[tileRows]uint16)
 
 //go:noescape
-func withinAVX(m *mask, numbers *[blockRows]float64, lo, hi float64)
+func withinAVX(m *mask, numbers *[tileRows]float64, lo, hi float64)
 
 // chooseFew is choose for codes below 128. One passes if bit code/16 of table[code%16] is set.
 //
 //go:noescape
-func chooseFew(m *mask, codes *[blockRows]uint16, table *[16]uint8)
+func chooseFew(m *mask, codes *[tileRows]uint16, table *[16]uint8)
 
-func chooseAVX(m *mask, codes *[blockRows]uint16, passes []uint8) {
+func chooseAVX(m *mask, codes *[tileRows]uint16, passes []uint8) {
 	if len(passes) == 0 || len(passes) > 128 {
 		choosePortably(m, codes, passes)
 		return

@@ -30,7 +30,7 @@ TEXT ·accumulateAVX(SB), NOSPLIT, $0-48
 	MOVQ  m+24(FP), SI
 	MOVQ  codes+32(FP), BX
 	MOVQ  numbers+40(FP), DX
-	MOVQ  $const_blockWords, CX
+	MOVQ  $const_tileWords, CX
 	MOVQ  $0x8000000000000000, AX
 	VMOVQ AX, X7
 	MOVQ  $0x3FF0000000000000, AX
@@ -78,7 +78,7 @@ TEXT ·countAVX(SB), NOSPLIT, $0-40
 	MOVQ counts_base+0(FP), DI
 	MOVQ m+24(FP), SI
 	MOVQ codes+32(FP), BX
-	MOVQ $const_blockWords, CX
+	MOVQ $const_tileWords, CX
 
 word:
 	MOVQ  (SI), R8
@@ -114,7 +114,7 @@ TEXT ·withinAVX(SB), NOSPLIT, $0-32
 	MOVQ         numbers+8(FP), DX
 	VBROADCASTSD lo+16(FP), Y6
 	VBROADCASTSD hi+24(FP), Y7
-	MOVQ         $const_blockWords, CX
+	MOVQ         $const_tileWords, CX
 
 word:
 	CMPQ (SI), $0
@@ -154,7 +154,7 @@ TEXT ·chooseFew(SB), NOSPLIT, $0-24
 	MOVQ           $15, AX
 	VMOVQ          AX, X5
 	VPBROADCASTB   X5, Y5
-	MOVQ           $(2*const_blockWords), CX
+	MOVQ           $(2*const_tileWords), CX
 
 half:
 	PREFETCHT0 4096(BX)

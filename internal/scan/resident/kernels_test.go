@@ -12,8 +12,8 @@ func TestKernelsAgree(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 300 {
 		var m mask
-		var codes [blockRows]uint16
-		var numbers [blockRows]float64
+		var codes [tileRows]uint16
+		var numbers [tileRows]float64
 		passes := make([]uint8, 1<<rng.IntN(10))
 		for i := range m {
 			m[i] = []uint64{0, math.MaxUint64, rng.Uint64(), rng.Uint64() & rng.Uint64() & rng.Uint64()}[rng.IntN(4)]

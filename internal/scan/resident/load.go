@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/join"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/join"
 )
 
 // A batch is the vectors that one query loads: some inputs', for some pages.
@@ -43,12 +43,14 @@ func (c *cursor) load(ctx context.Context, stretches []stretch) error {
 				continue
 			}
 			c.program.bytes += in.column.kind.bytes(c.pages[page].rows)
-			switch in.vectors[page] = c.cache.vector(in.column, c.pages[page].pageID); {
+			in.vectors[page] = c.cache.vector(in.column, c.pages[page].pageID)
+			switch {
 			case in.vectors[page] != nil:
 			case c.Source.Joins.Needed(in.column.sql) == nil:
 				missing = append(missing, in)
 			default:
-				if joined.pages = append(joined.pages, page); !slices.Contains(joined.inputs, in) {
+				joined.pages = append(joined.pages, page)
+				if !slices.Contains(joined.inputs, in) {
 					joined.inputs = append(joined.inputs, in)
 				}
 			}
@@ -64,7 +66,8 @@ func (c *cursor) load(ctx context.Context, stretches []stretch) error {
 	}
 	declined := false
 	for i, b := range batches {
-		if declined = c.loaded > mostLoaded && !c.config.Eager; declined {
+		declined = c.loaded > mostLoaded && !c.config.Eager
+		if declined {
 			batches = batches[:i]
 			break
 		}
@@ -147,13 +150,14 @@ func (c *cursor) worthJoining(b batch) batch {
 		spare -= int64(c.pages[page].rows)
 	}
 	for page := b.pages[len(b.pages)-1] + 1; page < len(c.pages) && spare > 0 && !c.Source.Joins.Drawn(); page++ {
-		b.pages, spare = append(b.pages, page), spare-int64(c.pages[page].rows)
+		b.pages = append(b.pages, page)
+		spare -= int64(c.pages[page].rows)
 	}
 	return b
 }
 
 // rowsOf is SQL for the rows of some pages, each with its place when the pages
-// are laid end to end in whole blocks. It also gives the start of each there, and the end.
+// are laid end to end in whole tiles. It also gives the start of each there, and the end.
 func (c *cursor) rowsOf(pages []int) (sql string, starts []int) {
 	var parts []string
 	row := duck.Name(catalog.RowColumn)
@@ -181,7 +185,8 @@ func (c *cursor) loadBatch(ctx context.Context, b batch) (vectors []*vector, err
 	wholes, fills := make([]*vector, len(b.inputs)), make([]func(rows []int64, values []duck.Vector) error, len(b.inputs))
 	for i, in := range b.inputs {
 		v := newVector(in.column.kind, starts[len(b.pages)])
-		switch wholes[i] = v; in.column.kind {
+		wholes[i] = v
+		switch in.column.kind {
 		case numbersKind:
 			fills[i] = v.fillNumbers
 		case bitsKind:
@@ -220,7 +225,7 @@ func (c *cursor) loadBatch(ctx context.Context, b batch) (vectors []*vector, err
 		for n, page := range b.pages {
 			v := wholes[i].part(starts[n], c.pages[page].rows)
 			v.summarise()
-			c.cache.keep(in.column, c.pages[page].pageID, v, in.column.kind.bytes(v.rows+blockRows))
+			c.cache.keep(in.column, c.pages[page].pageID, v, in.column.kind.bytes(v.rows+tileRows))
 			vectors = append(vectors, v)
 		}
 	}

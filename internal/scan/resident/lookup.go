@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // A lookup is a condition on one column of low cardinality. It is decided
@@ -57,10 +57,14 @@ func onlyGroups(keys *input, entries []entry, wanted func(id string) bool) *look
 // resize makes room for so many entries. A table of a power of two lets the
 // kernel mask a code instead of checking it.
 func (l *lookup) resize(entries int) {
-	l.passes, l.decided = append(l.passes, make([]uint8, 1<<bits.Len(uint(entries))-len(l.passes))...), entries
+	l.passes = append(l.passes, make([]uint8, 1<<bits.Len(uint(entries))-len(l.passes))...)
+	l.decided = entries
 }
 
-func (l *lookup) pass(code int) { l.passes[code], l.passing = 1, append(l.passing, code) }
+func (l *lookup) pass(code int) {
+	l.passes[code] = 1
+	l.passing = append(l.passing, code)
+}
 
 // extend decides the entries that the dictionary has gained.
 func (l *lookup) extend(ctx context.Context) error {
@@ -69,7 +73,8 @@ func (l *lookup) extend(ctx context.Context) error {
 		return nil
 	}
 	from := l.decided
-	if l.resize(len(entries)); l.matches != nil {
+	l.resize(len(entries))
+	if l.matches != nil {
 		listed := l.codes.column.dictionary.find(l.matches.values)
 		for _, code := range listed {
 			if l.matches.wanted && code >= from && code < len(entries) {
@@ -114,7 +119,8 @@ type equality struct {
 func equalityTest(e *syntax.Expr, t duck.Type) *equality {
 	wanted := true
 	if e.Op == syntax.Not {
-		e, wanted = e.Args[0], false
+		e = e.Args[0]
+		wanted = false
 	}
 	if e.Op == syntax.Compare && e.Name == "<>" {
 		wanted = !wanted

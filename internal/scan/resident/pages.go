@@ -9,16 +9,16 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/scan"
 )
 
 const (
-	// A block is what a kernel handles at once, and what a zone describes.
-	blockRows  = 2048
-	blockWords = blockRows / 64
+	// A tile is what a kernel handles at once, and what a zone describes.
+	tileRows  = 2048
+	tileWords = tileRows / 64
 	// A stretch is what a worker takes at once.
-	stretchRows = 16 * blockRows
+	stretchRows = 16 * tileRows
 	// Pages double in size between these, so that a small sample loads quickly.
 	smallestPage = 1 << 15
 	largestPage  = 1 << 20
@@ -49,7 +49,8 @@ func pagesOf(source *scan.Source) []page {
 		}
 		for start := int64(0); start < total; {
 			rows := min(max(start, smallestPage), largest, total-start)
-			pages, start = append(pages, page{pageID{segment.File, segment.Sum, start}, i, int(rows)}), start+rows
+			pages = append(pages, page{pageID{segment.File, segment.Sum, start}, i, int(rows)})
+			start += rows
 		}
 	}
 	return pages
@@ -71,7 +72,8 @@ func (c *cursor) stretches(ctx context.Context, look scan.Look) (stretches []str
 		for from < to {
 			page := &c.pages[i]
 			end := min(to, (from/stretchRows+1)*stretchRows) // pages start at multiples of this
-			stretches, from = append(stretches, stretch{page: i, from: int(from - page.start), to: int(end - page.start)}), end
+			stretches = append(stretches, stretch{page: i, from: int(from - page.start), to: int(end - page.start)})
+			from = end
 			if end == page.start+int64(page.rows) {
 				i++
 			}
@@ -124,7 +126,8 @@ func (c *cursor) layoutOf(ctx context.Context, segment catalog.Segment) (layout,
 	err := c.reader().Chunks(ctx, sql, func(chunk duck.Chunk) error {
 		strata, steps := duck.Slice[int32](&chunk.Columns[0]), duck.Slice[int32](&chunk.Columns[1])
 		for i, rows := range duck.Slice[int64](&chunk.Columns[2]) {
-			runs, next = append(runs, run{strata[i], steps[i], next}), next+rows
+			runs = append(runs, run{strata[i], steps[i], next})
+			next += rows
 		}
 		return nil
 	})

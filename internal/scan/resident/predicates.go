@@ -2,20 +2,20 @@ package resident
 
 import "math"
 
-// A mask has a bit for each row of a block.
-type mask [blockWords]uint64
+// A mask has a bit for each row of a tile.
+type mask [tileWords]uint64
 
-// A block is located by its page and its first row there.
-type block struct{ page, start int }
+// A tile is located by its page and its first row there.
+type tile struct{ page, start int }
 
 // A predicate clears the bits of the rows for which it is not true.
 type predicate interface {
-	narrow(b block, m *mask)
+	narrow(b tile, m *mask)
 }
 
 type allOf []predicate
 
-func (all allOf) narrow(b block, m *mask) {
+func (all allOf) narrow(b tile, m *mask) {
 	for _, p := range all {
 		p.narrow(b, m)
 	}
@@ -23,7 +23,7 @@ func (all allOf) narrow(b block, m *mask) {
 
 type anyOf []predicate
 
-func (some anyOf) narrow(b block, m *mask) {
+func (some anyOf) narrow(b tile, m *mask) {
 	undecided := *m
 	for _, p := range some {
 		except{p}.narrow(b, &undecided)
@@ -36,7 +36,7 @@ func (some anyOf) narrow(b block, m *mask) {
 // except is true where its predicate is false or NULL.
 type except struct{ predicate }
 
-func (e except) narrow(b block, m *mask) {
+func (e except) narrow(b tile, m *mask) {
 	before := *m
 	e.predicate.narrow(b, m)
 	for i := range m {
@@ -47,8 +47,8 @@ func (e except) narrow(b block, m *mask) {
 // flagged is a condition that DuckDB has evaluated.
 type flagged struct{ *input }
 
-func (f flagged) narrow(b block, m *mask) {
-	for i, word := range f.vectors[b.page].bits[b.start/64:][:blockWords] {
+func (f flagged) narrow(b tile, m *mask) {
+	for i, word := range f.vectors[b.page].bits[b.start/64:][:tileWords] {
 		m[i] &= word
 	}
 }
@@ -60,9 +60,9 @@ type between struct {
 	lo, hi float64
 }
 
-func (p between) narrow(b block, m *mask) {
+func (p between) narrow(b tile, m *mask) {
 	v := p.vectors[b.page]
-	z, numbers := v.zones[b.start/blockRows], (*[blockRows]float64)(v.numbers[b.start:])
+	z, numbers := v.zones[b.start/tileRows], (*[tileRows]float64)(v.numbers[b.start:])
 	switch nansPass := z.nans && math.IsInf(p.hi, 1); {
 	case nansPass:
 		for row, x := range numbers {
@@ -73,12 +73,12 @@ func (p between) narrow(b block, m *mask) {
 	case z.nans || z.least < p.lo || z.greatest > p.hi || z.nulls && v.null == nil: // gathered rows have no bits for NULL
 		within(m, numbers, p.lo, p.hi)
 	case z.nulls:
-		for i, word := range v.null[b.start/64:][:blockWords] {
+		for i, word := range v.null[b.start/64:][:tileWords] {
 			m[i] &^= word
 		}
 	}
 }
 
-func (l *lookup) narrow(b block, m *mask) {
-	choose(m, (*[blockRows]uint16)(l.codes.vectors[b.page].codes[b.start:]), l.passes)
+func (l *lookup) narrow(b tile, m *mask) {
+	choose(m, (*[tileRows]uint16)(l.codes.vectors[b.page].codes[b.start:]), l.passes)
 }

@@ -22,11 +22,11 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/ballpark-sql/ballpark/internal/binding"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/memo"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
+	"github.com/ballpark-sql/ballpark/internal/engine/turns"
 	"github.com/ballpark-sql/ballpark/internal/scan"
-	"github.com/ballpark-sql/ballpark/internal/turns"
+	"github.com/ballpark-sql/ballpark/internal/sql/binding"
 )
 
 // Config sizes a Scanner.
@@ -181,7 +181,8 @@ func (c *cursor) useIndexes(stretches []stretch, filter allOf) (_ []stretch, eff
 		if s.page != page && !c.config.NoIndexes && !c.Source.Stratified() {
 			page, share = s.page, filter.share(s.page)
 		}
-		s.indexed, effort = share < selective, effort+int64(float64(s.to-s.from)*min(1, share/selective))
+		s.indexed = share < selective
+		effort += int64(float64(s.to-s.from) * min(1, share/selective))
 		if last := len(joined) - 1; s.indexed && last >= 0 && joined[last].page == s.page && joined[last].to == s.from {
 			joined[last].to = s.to
 		} else {

@@ -16,12 +16,12 @@ type tally struct {
 	counts     [][]uint32
 	histograms []histogram // by measure
 	where      mask
-	batch      [blockRows]uint32 // rows from an index
+	batch      [tileRows]uint32 // rows from an index
 	examined   int64
 }
 
 // noCodes stands in for a program without keys or classes.
-var noCodes [blockRows]uint16
+var noCodes [tileRows]uint16
 
 func emptySlot(origin float64) slot {
 	return slot{minusLeast: math.Inf(-1), greatest: math.Inf(-1), origin: [2]float64{origin, origin}}
@@ -30,7 +30,8 @@ func emptySlot(origin float64) slot {
 func (p *program) newTally() *tally {
 	t := &tally{program: p, slots: make([][]slot, len(p.leaves)), counts: make([][]uint32, len(p.leaves)), histograms: make([]histogram, p.measures)}
 	for i, leaf := range p.leaves {
-		if t.counts[i] = make([]uint32, len(p.known)); leaf.binned {
+		t.counts[i] = make([]uint32, len(p.known))
+		if leaf.binned {
 			t.histograms[leaf.measure] = make(histogram, len(p.known))
 		}
 		if leaf.numbers == nil {
@@ -48,31 +49,32 @@ func (p *program) newTally() *tally {
 	return t
 }
 
-// blocks yields the blocks of a stretch in which some row passes a filter, with those rows.
-func (s stretch) blocks(filter allOf) iter.Seq2[block, *mask] {
-	return func(yield func(block, *mask) bool) {
+// tiles yields the tiles of a stretch in which some row passes a filter, with those rows.
+func (s stretch) tiles(filter allOf) iter.Seq2[tile, *mask] {
+	return func(yield func(tile, *mask) bool) {
 		passed := new(mask)
-		for start := s.from / blockRows * blockRows; start < s.to; start += blockRows {
-			b := block{s.page, start}
+		for start := s.from / tileRows * tileRows; start < s.to; start += tileRows {
+			b := tile{s.page, start}
 			for i := range passed {
 				first := start + i*64
 				passed[i] = lowBits(s.to-first) &^ lowBits(s.from-first)
 			}
-			if filter.narrow(b, passed); *passed != (mask{}) && !yield(b, passed) {
+			filter.narrow(b, passed)
+			if *passed != (mask{}) && !yield(b, passed) {
 				return
 			}
 		}
 	}
 }
 
-func (p *program) codesOf(b block) *[blockRows]uint16 {
+func (p *program) codesOf(b tile) *[tileRows]uint16 {
 	if p.keys == nil {
 		return &noCodes
 	}
-	return (*[blockRows]uint16)(p.keys.vectors[b.page].codes[b.start:])
+	return (*[tileRows]uint16)(p.keys.vectors[b.page].codes[b.start:])
 }
 
-func (l *leaf) value(b block, row int) float64 {
+func (l *leaf) value(b tile, row int) float64 {
 	if l.numbers == nil {
 		return l.constant
 	}
@@ -81,11 +83,12 @@ func (l *leaf) value(b block, row int) float64 {
 
 func (t *tally) add(filter allOf, s stretch) {
 	t.examined += int64(s.to - s.from)
-	for b, passed := range s.blocks(filter) {
+	for b, passed := range s.tiles(filter) {
 		codes := t.codesOf(b)
 		for i := range t.leaves {
 			leaf := &t.leaves[i]
-			if t.where = *passed; leaf.where != nil {
+			t.where = *passed
+			if leaf.where != nil {
 				leaf.where.narrow(b, &t.where)
 			}
 			if leaf.binned {
@@ -96,7 +99,7 @@ func (t *tally) add(filter allOf, s stretch) {
 				continue
 			}
 			between{leaf.numbers, math.Inf(-1), math.Inf(1)}.narrow(b, &t.where) // all but NULL
-			accumulate(t.slots[i], &t.where, codes, (*[blockRows]float64)(leaf.numbers.vectors[b.page].numbers[b.start:]))
+			accumulate(t.slots[i], &t.where, codes, (*[tileRows]float64)(leaf.numbers.vectors[b.page].numbers[b.start:]))
 			if i == t.counter && t.where != *passed {
 				for w := range passed {
 					t.where[w] ^= passed[w]
@@ -167,7 +170,8 @@ func (p *program) groups(tallies []*tally) []scan.Group {
 		}
 		if before == 0 && rows[e.first] > 0 {
 			present += int(bit(classes[e.group] == 0))
-			classes[e.group], cells = classes[e.group]+1, cells+1
+			classes[e.group]++
+			cells++
 		}
 	}
 
@@ -176,12 +180,15 @@ func (p *program) groups(tallies []*tally) []scan.Group {
 	for code := range p.known {
 		e := &p.known[code]
 		if n := classes[code]; n > 0 {
-			places[code], groups, summaries = int32(len(groups)), append(groups, scan.Group{Key: e.key, ID: e.id, Classes: summaries[:0:n]}), summaries[n:]
+			places[code] = int32(len(groups))
+			groups = append(groups, scan.Group{Key: e.key, ID: e.id, Classes: summaries[:0:n]})
+			summaries = summaries[n:]
 		}
 		if rows[code] > 0 {
 			g := &groups[places[e.group]]
 			g.Classes = append(g.Classes, scan.Summary{Class: e.class, Rows: float64(rows[code]), Measures: moments[:p.measures:p.measures]})
-			merged[code], moments = &g.Classes[len(g.Classes)-1], moments[p.measures:]
+			merged[code] = &g.Classes[len(g.Classes)-1]
+			moments = moments[p.measures:]
 		}
 		for _, t := range tallies {
 			if t.rows(code) > 0 {

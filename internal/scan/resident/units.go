@@ -35,12 +35,14 @@ func (c *cursor) scanUnits(ctx context.Context, stretches []stretch, filter allO
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if result.Rows += int64(s.to - s.from); c.pages[s.page].segment != segment {
+		result.Rows += int64(s.to - s.from)
+		if c.pages[s.page].segment != segment {
 			unit, segment = math.NaN(), c.pages[s.page].segment
 		}
-		for b, passed := range s.blocks(filter) {
+		for b, passed := range s.tiles(filter) {
 			for i, leaf := range p.leaves {
-				if masks[i] = *passed; leaf.where != nil {
+				masks[i] = *passed
+				if leaf.where != nil {
 					leaf.where.narrow(b, &masks[i])
 				}
 			}
@@ -56,8 +58,8 @@ func (c *cursor) scanUnits(ctx context.Context, stretches []stretch, filter allO
 	return result, nil
 }
 
-// add takes in a block, and returns the unit that it ends in.
-func (t *unitTally) add(b block, passed *mask, masks []mask, unit float64) float64 {
+// add takes in a tile, and returns the unit that it ends in.
+func (t *unitTally) add(b tile, passed *mask, masks []mask, unit float64) float64 {
 	units, codes := t.unit.vectors[b.page].numbers[b.start:], t.codesOf(b)
 	for w, word := range passed {
 		for ; word != 0; word &= word - 1 {
@@ -69,7 +71,8 @@ func (t *unitTally) add(b block, passed *mask, masks []mask, unit float64) float
 			}
 			code := codes[row]
 			if !t.inUnit[code] {
-				t.inUnit[code], t.touched = true, append(t.touched, code)
+				t.inUnit[code] = true
+				t.touched = append(t.touched, code)
 			}
 			for i := range t.leaves {
 				leaf := &t.leaves[i]

@@ -8,14 +8,14 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
-// A vector is one expression's values for one page, padded to whole blocks.
+// A vector is one expression's values for one page, padded to whole tiles.
 // Only the fields of its kind are set.
 type vector struct {
 	numbers []float64
-	zones   []zone   // of numbers, one a block
+	zones   []zone   // of numbers, one a tile
 	null    []uint64 // a bit for each of them that is NULL, if any is
 	codes   []uint16
 	bits    []uint64
@@ -28,7 +28,7 @@ type vector struct {
 	index    []*roaring.Bitmap
 }
 
-func padded(rows int) int { return (rows + blockRows - 1) / blockRows * blockRows }
+func padded(rows int) int { return (rows + tileRows - 1) / tileRows * tileRows }
 
 func newVector(k kind, rows int) *vector {
 	v, padded := &vector{rows: rows}, padded(rows)
@@ -43,7 +43,7 @@ func newVector(k kind, rows int) *vector {
 	return v
 }
 
-// part shares some rows of a vector, from the start of a block.
+// part shares some rows of a vector, from the start of a tile.
 func (v *vector) part(start, rows int) *vector {
 	part, end := &vector{rows: rows}, start+padded(rows)
 	switch {
@@ -79,7 +79,7 @@ func (v *vector) summarise() {
 // for it, as SQL requires.
 const nullBits = 0x7FF8_0000_0000_0BAD
 
-// A zone describes a block of numbers, so that a comparison can pass over it.
+// A zone describes a tile of numbers, so that a comparison can pass over it.
 type zone struct {
 	least, greatest float64 // of the ordinary numbers
 	nulls, nans     bool
@@ -109,13 +109,14 @@ func (v *vector) fillBits(rows []int64, values []duck.Vector) error {
 }
 
 func (v *vector) mapZones(rows int) {
-	for start := 0; start < rows; start += blockRows {
+	for start := 0; start < rows; start += tileRows {
 		z := zone{least: math.Inf(1), greatest: math.Inf(-1)}
-		for i, x := range v.numbers[start:min(start+blockRows, rows)] {
+		for i, x := range v.numbers[start:min(start+tileRows, rows)] {
 			switch {
 			case x >= z.least && x <= z.greatest:
 			case math.Float64bits(x) == nullBits:
-				if z.nulls = true; v.null == nil {
+				z.nulls = true
+				if v.null == nil {
 					v.null = make([]uint64, len(v.numbers)/64)
 				}
 				v.null[(start+i)/64] |= 1 << (i % 64)

@@ -17,14 +17,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/ingest"
-	"github.com/ballpark-sql/ballpark/internal/sample"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/scan"
-	_ "github.com/ballpark-sql/ballpark/internal/seeded" // for rapid
-	"github.com/ballpark-sql/ballpark/internal/site"
+	"github.com/ballpark-sql/ballpark/internal/source/ingest"
+	"github.com/ballpark-sql/ballpark/internal/source/site"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/sample"
+	_ "github.com/ballpark-sql/ballpark/internal/testbed/seeded" // for rapid
 )
 
 const table = `SELECT
@@ -101,7 +101,8 @@ func newFixture(t *testing.T, place *Place) *fixture {
 
 	now := must((&ingest.Watch{Engine: f.engine, Table: &catalog.Table{Sources: []catalog.Source{{Path: path}}}}).Survey(ctx))
 	var at site.Site = site.Local{Engine: f.engine}
-	if f.table = now.Files.Reader(); place != nil {
+	f.table = now.Files.Reader()
+	if place != nil {
 		now, at = place.Load(f.engine, rows)
 	}
 	samples := &catalog.Samples{Columns: now.Columns}
@@ -214,7 +215,9 @@ func (f *fixture) strata(t *rapid.T) scan.Look {
 		if from > family.Pilot {
 			from = catalog.NoRows
 		}
-		all.From, all.To, all.Strata = max(all.From, from), min(all.To, to), append(all.Strata, scan.Stratum{ID: id, Span: scan.Span{From: from, To: to}})
+		all.From = max(all.From, from)
+		all.To = min(all.To, to)
+		all.Strata = append(all.Strata, scan.Stratum{ID: id, Span: scan.Span{From: from, To: to}})
 	}
 	return all
 }
@@ -297,7 +300,8 @@ func (f *fixture) reference(ctx context.Context, request *scan.Request, look sca
 	rows, _ = must(f.engine.Rows(ctx, "SELECT count(*) FROM "+from))[0][0].(int64)
 	unit := "tag"
 	if !request.Source.Keyed() {
-		unit, from = "position", "(SELECT *, row_number() OVER () AS position FROM "+from+")"
+		unit = "position"
+		from = "(SELECT *, row_number() OVER () AS position FROM " + from + ")"
 	}
 	from = request.Source.Joins.Widen(from, 0)
 	sql = "SELECT " + class + ", 1e0"

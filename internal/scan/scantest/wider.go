@@ -10,11 +10,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/join"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/scan"
+	"github.com/ballpark-sql/ballpark/internal/sql/join"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
 // joined is a source with a join on small, which gives each of some of its values so many rows.
@@ -39,9 +39,11 @@ func (f *fixture) wider(t *testing.T, scanner scan.Scanner) {
 		if repeats := rapid.IntRange(0, 2).Draw(t, "repeats"); repeats > 0 {
 			var weight *syntax.Expr
 			request.Source, weight = joined(request.Source, repeats)
-			request.Keys, request.Measures[1].Expr = append(request.Keys, weight.Present()), weight
+			request.Keys = append(request.Keys, weight.Present())
+			request.Measures[1].Expr = weight
 		}
-		if request.Measures[0].Binned = !request.Source.PerUnit(); request.Source.PerUnit() {
+		request.Measures[0].Binned = !request.Source.PerUnit()
+		if request.Source.PerUnit() {
 			request.Measures = append(request.Measures, scan.Measure{Expr: syntax.When(syntax.One, f.parsed["flag"]), Once: true}, scan.Measure{Expr: syntax.Null, Factors: &[2]int{0, 1}})
 		}
 		pilot := request.Source.Family.Pilot

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/memo"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 	"github.com/ballpark-sql/ballpark/internal/scan"
-	"github.com/ballpark-sql/ballpark/internal/site"
+	"github.com/ballpark-sql/ballpark/internal/source/site"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
 )
 
 // A Scanner is a scan.Scanner.
@@ -164,9 +164,11 @@ func (c *cursor) query(look scan.Look) string {
 
 	var inner, outer []string
 	for i, key := range c.Keys {
-		inner, outer = append(inner, fmt.Sprintf("%s AS k%d", guarded(key.String()), i)), append(outer, fmt.Sprint("k", i))
+		inner = append(inner, fmt.Sprintf("%s AS k%d", guarded(key.String()), i))
+		outer = append(outer, fmt.Sprint("k", i))
 	}
-	inner, outer = append(inner, passing+" AS class"), append(outer, "class")
+	inner = append(inner, passing+" AS class")
+	outer = append(outer, "class")
 	groups := strings.Join(outer, ", ")
 	totals := slices.Clone(outer) // of a unit
 	outer = append(outer, "count(*)")

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/scan"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // fewStrata is the most that are worth listing for a segment. More lie in most of its row groups.
@@ -45,7 +45,8 @@ func (c *cursor) ofStrata(look scan.Look) string {
 
 	spans, alike := make([]int64, len(look.Strata)), true
 	for i, s := range look.Strata {
-		spans[i], alike = int64(s.ID)<<25|int64(s.From)<<10|int64(s.To), alike && s.Span == look.Span
+		spans[i] = int64(s.ID)<<25 | int64(s.From)<<10 | int64(s.To)
+		alike = alike && s.Span == look.Span
 	}
 	if alike && len(spans) <= fewStrata {
 		return rows

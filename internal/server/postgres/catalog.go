@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 //go:embed catalog.sql
@@ -53,7 +53,8 @@ func (t *translator) withRelations(sql string) string {
 		if body == "" {
 			body = t.facts(name)
 		}
-		defined, clauses = append(defined, name), append(clauses, duck.Name(name)+" AS ("+body+")")
+		defined = append(defined, name)
+		clauses = append(clauses, duck.Name(name)+" AS ("+body+")")
 	}
 	for _, name := range []string{"types", "tables", "settings"} { // for functions
 		define(ownPrefix + name)
@@ -116,7 +117,8 @@ func values(columns string, first []any, rows ...[]any) string {
 	for _, row := range append([][]any{first}, rows...) {
 		items := make([]string, len(row))
 		for i, value := range row {
-			if items[i] = fmt.Sprint(value); items[i] == value {
+			items[i] = fmt.Sprint(value)
+			if items[i] == value {
 				items[i] = duck.Text(items[i])
 			}
 		}

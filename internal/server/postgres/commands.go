@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // A command is a statement that concerns only its connection.
@@ -67,7 +67,8 @@ func (c *conn) command(sql string) *command {
 		return &command{}
 	}
 	first := w[0].Name()
-	if w = w[1:]; slices.ContainsFunc(w, func(t syntax.Token) bool { return t.Is(";") }) {
+	w = w[1:]
+	if slices.ContainsFunc(w, func(t syntax.Token) bool { return t.Is(";") }) {
 		return nil
 	}
 	tag := strings.ToUpper(first)
@@ -84,7 +85,8 @@ func (c *conn) command(sql string) *command {
 	case "savepoint", "release", "unlisten", "close":
 		return &command{tag: tag}
 	case "deallocate":
-		if w.accept("prepare"); w.accept("all") {
+		w.accept("prepare")
+		if w.accept("all") {
 			return effect("DEALLOCATE ALL", func() { clear(c.statements) })
 		}
 		return effect(tag, func() { delete(c.statements, w.variable()) })
@@ -115,7 +117,8 @@ func (c *conn) endTransaction() {
 
 func (c *conn) setCommand(w words, sql string) error {
 	local := w.accept("local")
-	if w.accept("session"); w.accept("transaction") || w.accept("characteristics") {
+	w.accept("session")
+	if w.accept("transaction") || w.accept("characteristics") {
 		return nil
 	}
 	name := w.variable()

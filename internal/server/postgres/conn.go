@@ -16,7 +16,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/server/service"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 const (
@@ -165,7 +165,8 @@ func (c *conn) script(text string) error {
 	for rest := text; rest != ""; {
 		before := text[:len(text)-len(rest)]
 		var sql string
-		if sql, rest, _ = syntax.Cut(rest); syntax.Blank(sql) {
+		sql, rest, _ = syntax.Cut(rest)
+		if syntax.Blank(sql) {
 			continue
 		}
 		empty = false

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/ballpark-sql/ballpark/internal/server/service"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // What one connection may keep on the server.
@@ -130,7 +130,8 @@ func (c *conn) infer(s *statement) (fields []field, err error) {
 	sql, lists := withoutAny(s)
 	declared := make([]string, len(s.params))
 	for i, oid := range s.params {
-		if declared[i] = sqlType(oid); lists[i] {
+		declared[i] = sqlType(oid)
+		if lists[i] {
 			declared[i] = strings.TrimSuffix(declared[i], "[]")
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/render"
 	"github.com/ballpark-sql/ballpark/internal/server/service"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // A portal is one run of a statement.
@@ -73,7 +73,8 @@ func (c *conn) open(p *portal) error {
 	if p.opened {
 		return nil
 	}
-	if p.command = c.command(p.statement.sql); p.command != nil {
+	p.command = c.command(p.statement.sql)
+	if p.command != nil {
 		p.opened, p.fields = true, p.command.fields
 		return nil
 	}
@@ -85,7 +86,8 @@ func (c *conn) open(p *portal) error {
 		if err != nil {
 			return err
 		}
-		if p.fields = fieldsOf(answer.Columns); p.statement.described {
+		p.fields = fieldsOf(answer.Columns)
+		if p.statement.described {
 			if !slices.EqualFunc(p.statement.fields, p.fields, field.admits) {
 				return fail(stateUnsupported, "cached plan must not change result type") // the words on which clients prepare again
 			}
@@ -178,7 +180,8 @@ func (c *conn) sendRows(ctx context.Context, p *portal, most int) (sent int, err
 			c.notice(text)
 		}
 		rows := p.rows[:min(most-sent, len(p.rows))]
-		p.notices, p.rows = nil, p.rows[len(rows):]
+		p.notices = nil
+		p.rows = p.rows[len(rows):]
 		sent += len(rows)
 		if err := c.sendEach(p, rows); err != nil || sent == most || !p.more {
 			return sent, err

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // A translation is a client's query as the gate gets it.
@@ -43,17 +43,21 @@ func (c *conn) translate(sql string) (translation, error) {
 		if edit, edited := t.edits[i]; edited {
 			start, end := token.Span()
 			text.WriteString(sql[done:start] + edit + strings.Repeat(" ", max(0, end-start-len(edit))))
-			done, out.moved = end, out.moved || len(edit) > end-start
+			done = end
+			out.moved = out.moved || len(edit) > end-start
 		}
 		if text.Len() > syntax.MaxStatementBytes {
 			break // the gate will refuse it
 		}
 	}
-	if out.sql = text.String() + sql[done:]; !t.onCatalog {
+	out.sql = text.String() + sql[done:]
+	if !t.onCatalog {
 		return out, nil
 	}
 	// What the catalog says must not depend on the client's settings.
-	out.sql, out.session, out.moved = t.withRelations(out.sql), c.Gate.Session(), true
+	out.sql = t.withRelations(out.sql)
+	out.session = c.Gate.Session()
+	out.moved = true
 	return out, out.session.Set(ballpark.Settings{Error: "off", TimeLimit: "off"})
 }
 
@@ -108,7 +112,8 @@ func (t *translator) rewrite() {
 		if token.Is("(") {
 			open = append(open, i)
 		} else if last := len(open) - 1; token.Is(")") && last >= 0 {
-			closers[open[last]], open = i, open[:last]
+			closers[open[last]] = i
+			open = open[:last]
 		}
 	}
 	listing := t.at(0).Is("select")

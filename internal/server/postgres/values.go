@@ -79,7 +79,8 @@ func timeText(oid uint32, t time.Time) string {
 		}
 	}
 	if year < 1 {
-		year, era = 1-year, " BC"
+		year = 1 - year
+		era = " BC"
 	}
 	return fmt.Sprintf("%04d%s%s", year, t.Format(layout), era)
 }
@@ -97,7 +98,8 @@ func arrayText(list ballpark.JSON) string {
 	}
 	elements := make([]string, len(texts))
 	for i, text := range texts {
-		if elements[i] = "NULL"; text != nil {
+		elements[i] = "NULL"
+		if text != nil {
 			elements[i] = `"` + elementEscaper.Replace(*text) + `"`
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 const eventStream = "text/event-stream"

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/render"
 	"github.com/ballpark-sql/ballpark/internal/server/service"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // Config says whom a handler answers.

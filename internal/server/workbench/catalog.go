@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/chart"
-	"github.com/ballpark-sql/ballpark/internal/complete"
-	"github.com/ballpark-sql/ballpark/internal/render"
 	"github.com/ballpark-sql/ballpark/internal/server/web"
+	"github.com/ballpark-sql/ballpark/internal/ui/chart"
+	"github.com/ballpark-sql/ballpark/internal/ui/complete"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // A catalog is all that the page needs before its first run. page/types.d.ts has its twin.

@@ -9,9 +9,9 @@ import (
 	"strconv"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/chart"
-	"github.com/ballpark-sql/ballpark/internal/render"
 	"github.com/ballpark-sql/ballpark/internal/server/web"
+	"github.com/ballpark-sql/ballpark/internal/ui/chart"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 var mediaTypes = map[string]string{"csv": "text/csv; charset=utf-8", "svg": "image/svg+xml", "png": "image/png"}

@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/server/service"
 	"github.com/ballpark-sql/ballpark/internal/server/web"
 )

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 // The oldest answers are forgotten past either of these, and the newest only if the server has no memory for it.

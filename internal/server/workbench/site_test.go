@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/events"
 	"github.com/ballpark-sql/ballpark/internal/server/service"
 	"github.com/ballpark-sql/ballpark/internal/server/web"
+	"github.com/ballpark-sql/ballpark/internal/testbed/events"
 )
 
 const token = "a-token-for-the-tests"

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/render"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // A page is slow to lay out more than this.

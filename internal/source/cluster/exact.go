@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
-	"github.com/ballpark-sql/ballpark/internal/translate"
-	"github.com/ballpark-sql/ballpark/internal/trino"
+	"github.com/ballpark-sql/ballpark/internal/source/translate"
+	"github.com/ballpark-sql/ballpark/internal/source/trino"
 )
 
 const errUnreadable = translate.Untranslatable("DuckDB would have to read the table itself, as for a PIVOT")

@@ -12,12 +12,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ballpark-sql/ballpark/internal/binding"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/site"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
-	"github.com/ballpark-sql/ballpark/internal/trino"
+	"github.com/ballpark-sql/ballpark/internal/source/site"
+	"github.com/ballpark-sql/ballpark/internal/source/trino"
+	"github.com/ballpark-sql/ballpark/internal/sql/binding"
 )
 
 // A Home is one connection to a cluster, and the surveys that are running on it. It is a home.Home.

@@ -9,13 +9,13 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/ballpark-sql/ballpark/internal/binding"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/site"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
-	"github.com/ballpark-sql/ballpark/internal/translate"
-	"github.com/ballpark-sql/ballpark/internal/trino"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/source/site"
+	"github.com/ballpark-sql/ballpark/internal/source/translate"
+	"github.com/ballpark-sql/ballpark/internal/source/trino"
+	"github.com/ballpark-sql/ballpark/internal/sql/binding"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // A Site is one version of one table on a cluster. It is a site.Site.
@@ -141,7 +141,8 @@ func (s *Site) stored(file string, columns []duck.Column, place func(i int) int)
 	items := make([]string, len(columns))
 	for i, column := range columns {
 		holder, _ := trino.TypeFor(column.Type)
-		switch items[i] = storedName(place(i)); {
+		items[i] = storedName(place(i))
+		switch {
 		case place(i) < 0 && holder != "":
 			items[i] = "CAST(NULL AS " + holder + ")"
 		case place(i) < 0:

@@ -6,14 +6,14 @@ import (
 
 	home "github.com/ballpark-sql/ballpark/internal/source/cluster"
 
-	"github.com/ballpark-sql/ballpark/internal/binding"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/scan"
 	"github.com/ballpark-sql/ballpark/internal/scan/scantest"
 	"github.com/ballpark-sql/ballpark/internal/scan/sqlscan"
-	"github.com/ballpark-sql/ballpark/internal/site"
-	"github.com/ballpark-sql/ballpark/internal/trino/trinotest"
+	"github.com/ballpark-sql/ballpark/internal/source/site"
+	"github.com/ballpark-sql/ballpark/internal/source/trino/trinotest"
+	"github.com/ballpark-sql/ballpark/internal/sql/binding"
 )
 
 // Each scan is a round trip, so fewer random requests are drawn, unless -rapid.checks asks for more.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
-	"github.com/ballpark-sql/ballpark/internal/site"
-	"github.com/ballpark-sql/ballpark/internal/trino"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/source/site"
+	"github.com/ballpark-sql/ballpark/internal/source/trino"
 )
 
 const extension = ".parquet"
@@ -49,7 +49,8 @@ func (s *Site) create(ctx context.Context, file, rows string, columns []duck.Col
 func storable(rows string, columns []duck.Column) string {
 	names, items := make([]string, len(columns)), make([]string, len(columns))
 	for i, column := range columns {
-		if names[i], items[i] = storedName(i), storedName(i); narrow(column.Type) {
+		names[i], items[i] = storedName(i), storedName(i)
+		if narrow(column.Type) {
 			items[i] = fmt.Sprintf("CAST(%s AS INTEGER) AS %[1]s", names[i])
 		}
 	}
@@ -128,7 +129,8 @@ func (s *Site) Bring(ctx context.Context, query string) (string, func(), error) 
 	}
 	if err = s.engine.Exec(context.WithoutCancel(ctx), "CREATE TABLE "+table+" AS "+catalog.Nothing(columns)); err == nil {
 		err = explain(s.cluster.Each(ctx, translated, columns, func(row []any) error {
-			if batch = append(batch, row); len(batch) < 1<<14 {
+			batch = append(batch, row)
+			if len(batch) < 1<<14 {
 				return nil
 			}
 			return flush()
@@ -167,7 +169,8 @@ func (s *Site) Send(ctx context.Context, query string) (relation string, release
 		var batch []string
 		for size := 0; len(rows) > 0 && size < mostSent; rows = rows[1:] {
 			cells, _ := json.Marshal(rows[0])
-			batch, size = append(batch, string(cells)), size+len(cells)
+			batch = append(batch, string(cells))
+			size += len(cells)
 		}
 		values := fmt.Sprintf("SELECT %s FROM UNNEST(CAST(json_parse(%s) AS ARRAY(ARRAY(VARCHAR)))) AS sent(cells)", strings.Join(items, ", "), trino.Text("["+strings.Join(batch, ",")+"]"))
 		if relation == "" {

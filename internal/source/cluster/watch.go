@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/fault"
-	"github.com/ballpark-sql/ballpark/internal/ingest"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
+	"github.com/ballpark-sql/ballpark/internal/source/ingest"
 )
 
 // lag is how late a query may be in seeing a change to a table.

@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "github.com/ballpark-sql/ballpark/internal/seeded"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
+	_ "github.com/ballpark-sql/ballpark/internal/testbed/seeded"
 )
 
 func TestPartsAddUpToTheWhole(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 	"sync"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/fault"
-	"github.com/ballpark-sql/ballpark/internal/ingest"
 	"github.com/ballpark-sql/ballpark/internal/source"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
+	"github.com/ballpark-sql/ballpark/internal/source/ingest"
 )
 
 // A Set is the tables of one store. It is safe for concurrent use.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/fault"
-	"github.com/ballpark-sql/ballpark/internal/ingest"
+	"github.com/ballpark-sql/ballpark/internal/source/ingest"
 )
 
 // Check reads everything that the store holds for a table, and lists what is missing or
@@ -56,7 +56,7 @@ func (e *edit) auditRest(ctx context.Context, repair bool) (problems []string, e
 	var kept []string
 	if e.builder.Samples != nil {
 		kept = e.builder.Samples.SegmentFiles()
-		for _, path := range e.from.Lessons().Audit() {
+		for _, path := range e.from.Statistics().Audit() {
 			problems = append(problems, "something that a query learned is damaged")
 			if repair {
 				err = errors.Join(err, os.Remove(path))

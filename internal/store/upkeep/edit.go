@@ -10,11 +10,11 @@ import (
 	"syscall"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/fault"
-	"github.com/ballpark-sql/ballpark/internal/sample"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
-	"github.com/ballpark-sql/ballpark/internal/tune"
+	"github.com/ballpark-sql/ballpark/internal/store/sample"
+	"github.com/ballpark-sql/ballpark/internal/store/tune"
 )
 
 // An edit is a change to one table.
@@ -172,7 +172,7 @@ func (e *edit) saveSamples(ctx context.Context) error {
 	version := catalog.Version{Dir: b.Dir, Name: catalog.NewName()}
 	if e.from.Dir == b.Dir {
 		// What was made from a damaged file would have a good checksum of its own.
-		if err := cmp.Or(b.Relearn(ctx, e.from.Lessons(), version.Lessons()), e.seals.Verify()); err != nil {
+		if err := cmp.Or(b.CarryOver(ctx, e.from.Statistics(), version.Statistics()), e.seals.Verify()); err != nil {
 			return err
 		}
 	}

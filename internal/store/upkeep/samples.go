@@ -7,9 +7,9 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/fault"
-	"github.com/ballpark-sql/ballpark/internal/sample"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
-	"github.com/ballpark-sql/ballpark/internal/tune"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/sample"
+	"github.com/ballpark-sql/ballpark/internal/store/tune"
 )
 
 // largestDefaultCap is BlinkDB's cap. A sample without CAP gets the largest that fits, up to this.

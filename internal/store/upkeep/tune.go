@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ballpark-sql/ballpark/internal/binding"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/fault"
-	"github.com/ballpark-sql/ballpark/internal/plan"
-	"github.com/ballpark-sql/ballpark/internal/syntax"
-	"github.com/ballpark-sql/ballpark/internal/tune"
+	"github.com/ballpark-sql/ballpark/internal/sql/binding"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/tune"
 )
 
 // TuneOptions steer Tune. The root package documents them.

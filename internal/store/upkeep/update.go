@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/ingest"
-	"github.com/ballpark-sql/ballpark/internal/sample"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
-	"github.com/ballpark-sql/ballpark/internal/tune"
+	"github.com/ballpark-sql/ballpark/internal/source/ingest"
+	"github.com/ballpark-sql/ballpark/internal/store/sample"
+	"github.com/ballpark-sql/ballpark/internal/store/tune"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"math/rand/v2"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/fault"
-	"github.com/ballpark-sql/ballpark/internal/ingest"
+	"github.com/ballpark-sql/ballpark/internal/source/ingest"
 	"github.com/ballpark-sql/ballpark/internal/store/tables"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ballpark-sql/ballpark/internal/events"
+	"github.com/ballpark-sql/ballpark/internal/testbed/events"
 )
 
 var (

@@ -1,0 +1,189 @@
+package catalog
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+)
+
+// A Profile describes some columns of a relation.
+type Profile struct {
+	// Repeats is the most rows that agree in them, and Nulls says that some have none.
+	Repeats int64 `json:"repeats,omitempty"`
+	Nulls   bool  `json:"nulls,omitempty"`
+	// Usual is the average of the rows that agree.
+	Usual float64 `json:"usual,omitempty"`
+	// Distinct estimates the values of one column. Range spans them if they are
+	// numbers, unless it is Unbounded or always NULL.
+	Distinct  int64       `json:"distinct,omitempty"`
+	Range     *[2]float64 `json:"range,omitempty"`
+	Unbounded bool        `json:"unbounded,omitempty"`
+}
+
+// A Statistic is something derived on a query's first need for it: a census, the
+// ranges of an expression, or a profile.
+type Statistic struct {
+	// Subject says what was learned, and is unique within a set of samples.
+	Subject string `json:"subject"`
+	// TimeZone is the zone in which its expressions were evaluated.
+	TimeZone string `json:"time_zone"`
+	// Prompted says that sampled rows led to the statistic, so that whether it exists is a matter of chance.
+	Prompted bool     `json:"prompted,omitempty"`
+	Files    []FileID `json:"files"`
+	Census   *Census  `json:"census,omitempty"`
+	Profile  *Profile `json:"profile,omitempty"`
+	// Classes has the ranges of Expression.
+	Expression string                  `json:"expression,omitempty"`
+	Classes    map[FileID][]ClassStats `json:"classes,omitempty"`
+	// Collected is when it was first stored. It is zero in format 1.
+	Collected time.Time `json:"learned,omitzero"`
+	// Used is when a query last needed it. It is kept as the file's modification time.
+	Used time.Time `json:"-"`
+}
+
+// coarsestClock is the longest tick with which a file system keeps times.
+const coarsestClock = 2 * time.Second
+
+// Reused reports whether any query but the first has needed the statistic.
+func (l *Statistic) Reused() bool { return l.Used.Sub(l.Collected) > coarsestClock }
+
+// MarkUsed makes the statistic Reused, as of about some time.
+func (l *Statistic) MarkUsed(now time.Time) {
+	l.Used = now
+	if earliest := l.Collected.Add(2 * coarsestClock); now.Before(earliest) {
+		l.Used = earliest
+	}
+}
+
+// Trusted reports whether the statistic holds for a table with some columns. One of format 1
+// may not if it read a floating-point or a joined column, since it could miss NaN there.
+func (l *Statistic) Trusted(columns []duck.Column) bool {
+	floating := func(column duck.Column) bool {
+		return column.Type.Floating() && strings.Contains(l.Subject, duck.Name(column.Name))
+	}
+	return !l.Collected.IsZero() || !strings.Contains(l.Subject, " ballpark:") && !slices.ContainsFunc(columns, floating)
+}
+
+// Statistics is the folder of statistics beside a set of samples. Queries write to it
+// without the lock: each statistic is a file of its own, swapped in by rename, and
+// two processes that learn the same thing write the same facts.
+type Statistics struct{ samplesDir, name string }
+
+// Statistics locates the version's statistics.
+func (v Version) Statistics() Statistics { return Statistics{v.Dir, v.Name + "-lessons"} }
+
+func (l Statistics) dir() string { return filepath.Join(l.samplesDir, l.name) }
+
+// Stamp changes whenever a statistic is saved.
+func (l Statistics) Stamp() Stamp {
+	stamp, _ := StampOf(l.dir())
+	return stamp
+}
+
+var statisticName = regexp.MustCompile(`\.json$`)
+
+// Read lists the statistics in a fixed order. One that is damaged is left out, and
+// will be learned again.
+func (l Statistics) Read() []*Statistic {
+	statistics, _ := l.read(Seal.Verify)
+	return statistics
+}
+
+// Audit lists the JSON files of the statistics that are damaged, in themselves or in their censuses.
+func (l Statistics) Audit() (paths []string) {
+	_, paths = l.read(Seal.Audit)
+	return paths
+}
+
+func (l Statistics) read(check func(Seal) error) (statistics []*Statistic, damaged []string) {
+	for _, path := range list(l.dir(), statisticName) {
+		statistic := &Statistic{}
+		if readJSON(path, statistic) != nil || statistic.Census != nil && check(statistic.Census.Seal(l.samplesDir)) != nil {
+			damaged = append(damaged, path)
+			continue
+		}
+		stamp, _ := StampOf(path)
+		statistic.Used = time.Unix(0, stamp.Modified)
+		statistics = append(statistics, statistic)
+	}
+	return statistics, damaged
+}
+
+func (l Statistics) path(statistic *Statistic) string {
+	return filepath.Join(l.dir(), Digest(statistic.TimeZone+"\n"+statistic.Subject)+".json")
+}
+
+// NewFile makes the folder if need be, and names a new Parquet file in it,
+// relative to the samples. It fails if the samples have been removed.
+func (l Statistics) NewFile() (string, error) {
+	if err := os.Mkdir(l.dir(), folderMode); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	return l.name + "/" + NewName() + ".parquet", nil
+}
+
+// Save stores a statistic in place of any other on its subject.
+func (l Statistics) Save(statistic *Statistic) error {
+	if _, err := l.NewFile(); err != nil {
+		return err
+	}
+	if err := writeJSON(statistic, nil, l.path(statistic)); err != nil {
+		return err
+	}
+	l.SetUsed(statistic, statistic.Used)
+	return nil
+}
+
+// SetUsed records when a statistic was last used, if the store can be written.
+func (l Statistics) SetUsed(statistic *Statistic, used time.Time) {
+	_ = os.Chtimes(l.path(statistic), used, used)
+}
+
+// The caps on the statistics of one table.
+const (
+	maxStatistics     = 256
+	maxStatisticBytes = 256 << 20
+	// maxUnused caps those that have not been Reused, so that a query that differs
+	// each time, as one with now() does, cannot crowd the others out.
+	maxUnused = 64
+)
+
+// Keep parts statistics into those that fit the caps, with at most so many that have not been
+// Reused, and the rest. It prefers the ones that were used last.
+func Keep(statistics []*Statistic, unused int) (kept, evicted []*Statistic) {
+	var bytes int64
+	for _, statistic := range slices.SortedStableFunc(slices.Values(statistics), func(a, b *Statistic) int { return b.Used.Compare(a.Used) }) {
+		size := int64(0)
+		if statistic.Census != nil {
+			size = statistic.Census.Bytes
+		}
+		if len(kept) == maxStatistics || bytes+size > maxStatisticBytes || !statistic.Reused() && unused == 0 {
+			evicted = append(evicted, statistic)
+			continue
+		}
+		if !statistic.Reused() {
+			unused--
+		}
+		bytes += size
+		kept = append(kept, statistic)
+	}
+	return kept, evicted
+}
+
+// Evict removes the statistics that do not fit the caps.
+func (l Statistics) Evict() {
+	_, evicted := Keep(l.Read(), maxUnused)
+	for _, statistic := range evicted {
+		Remove(l.path(statistic))
+		if statistic.Census != nil && statistic.Census.File != "" {
+			Remove(filepath.Join(l.samplesDir, statistic.Census.File))
+		}
+	}
+}

@@ -1,0 +1,151 @@
+// Package plan turns a parsed query into a Plan, which is immutable, or says why only an exact run can answer.
+//
+// A plan is a tree. Each leaf is a Scan: one grouped pass over one table, widened by any joins. Each
+// Layer above is a query over the estimates below it. Most queries are a single leaf. Beside the tree
+// stand the parts that are exact: any Scalar subqueries, and the whole query, to fall back on.
+//
+// The planner reads no rows. It estimates only shapes that it knows to be safe, and DuckDB remains the
+// judge of whether a query is valid, and the source of every name and type.
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/binding"
+	"github.com/ballpark-sql/ballpark/internal/sql/block"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/rewrite"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+)
+
+// A Plan is how a query can be estimated.
+type Plan struct {
+	Root *Node
+	// Scalars are the subqueries whose values it lacks. Until With gives it those, it must not run.
+	Scalars []*Scalar
+
+	query *syntax.Query
+	tree  tree
+	top   *asked
+}
+
+// A Scalar is a subquery of one value, which is run exactly. Its SQL names its tables plainly.
+type Scalar struct {
+	SQL    string
+	Tables catalog.Snapshots
+}
+
+// A Request is a query to plan.
+type Request struct {
+	Query   *syntax.Query
+	Parsed  *syntax.Select
+	Clauses syntax.Clauses
+	// Find gives a table as it is now, or nil if there is no such.
+	Find func(name string) (*catalog.Snapshot, error)
+	// Embedded reports whether the embedded DuckDB can read some of those tables.
+	Embedded func(catalog.Snapshots) bool
+}
+
+// Build plans a query. Its error is syntax.Unsupported for one that must run
+// exactly, and a *duck.Error for one that DuckDB refuses.
+func Build(ctx context.Context, binder *binding.Binder, request Request) (*Plan, error) {
+	q, unbound := block.Resolve(ctx, binder, request.Parsed, request.Find)
+	if q.Tables == nil {
+		return nil, cmp.Or(unbound, error(syntax.Unsupported("it reads no table")))
+	}
+	columns, err := binder.Describe(ctx, q.Tables.Version()+request.Query.Shape(), func() string {
+		return request.Query.Over(q.Tables.Definitions((*catalog.Snapshot).Empty))
+	})
+	// A name that could not be bound may be a mistake, which DuckDB puts best.
+	if failure, _ := errors.AsType[*duck.Error](err); unbound != nil && (failure == nil || failure.Kind != "Binder") {
+		return nil, unbound
+	} else if err != nil {
+		return nil, err
+	}
+	tolerances, err := Tolerances(columns, request.Clauses)
+	if err != nil {
+		return nil, err
+	}
+	if len(columns) != len(q.Root.Items) {
+		return nil, syntax.Unsupported("a select item expands into several columns")
+	}
+
+	rewriter := &rewrite.Rewriter{Query: q, Describe: func(b *block.Block) ([]duck.Column, error) {
+		sql := block.Printer{Shape: true}.Block(b)
+		return binder.Describe(ctx, q.Tables.Version()+sql, func() string { return q.Tables.Under((*catalog.Snapshot).Empty, sql) })
+	}}
+	if err := rewriter.Simplify(q.Root); err != nil {
+		return nil, err
+	}
+	blank := &Plan{query: request.Query, top: &asked{columns, tolerances, request.Clauses}}
+	blank.tree = tree{ctx: ctx, binder: binder, rewriter: rewriter, embedded: request.Embedded}
+	return blank.With(nil)
+}
+
+// With plans the query again, given the value of each of its Scalars, as a constant.
+func (p *Plan) With(values []*syntax.Expr) (*Plan, error) {
+	next := &Plan{query: p.query, tree: p.tree, top: p.top}
+	next.tree.values = map[string]*syntax.Expr{}
+	maps.Copy(next.tree.values, p.tree.values)
+	for i, value := range values {
+		next.tree.values[p.Scalars[i].SQL] = value
+	}
+	root, err := next.tree.root(next.top)
+	if err != nil {
+		return nil, err
+	}
+	next.Root, next.Scalars = root, next.tree.unknown
+	return next, nil
+}
+
+// Measures lists the outputs that are computed from aggregates.
+func (p *Plan) Measures() (columns []int) {
+	for c, output := range p.Root.Steps().Outputs {
+		if output.Formula != nil {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// An Exact is a whole query, for DuckDB or a cluster to run on every row.
+type Exact struct {
+	SQL string
+	// Shift is how many bytes of SQL precede the query's own text.
+	Shift int
+	// Peeks says that it fetches one row past its LIMIT, to see a tie at the cut.
+	Peeks bool
+}
+
+// Exact is the query to fall back on. Its rows come in the order that an estimate's would.
+func (p *Plan) Exact() Exact {
+	exact, scan := Exact{SQL: p.query.SQL}, p.Root.Scan
+	if scan == nil {
+		return exact
+	}
+	if sorting := scan.Sorting(); sorting != nil && sorting.Output >= 0 && scan.Steps.Limit != finish.NoLimit {
+		exact.SQL, exact.Peeks = p.query.WithLimit(scan.Steps.Limit+1), true
+	}
+	if len(scan.KeyColumns) == 0 {
+		return exact
+	}
+	var items, names, terms []string
+	for i, output := range scan.Steps.Outputs {
+		names = append(names, fmt.Sprint("output", i))
+		items = append(items, names[i]+" AS "+duck.Name(output.Name))
+	}
+	for _, i := range scan.KeyColumns {
+		terms = append(terms, fmt.Sprint(i+1))
+	}
+	before := "SELECT " + strings.Join(items, ", ") + " FROM (\n"
+	exact.SQL = before + exact.SQL + "\n) AS unordered(" + strings.Join(names, ", ") + ") ORDER BY " + strings.Join(terms, ", ")
+	exact.Shift = len(before)
+	return exact
+}

@@ -1,0 +1,99 @@
+// Package complete suggests how the word at an editor's cursor may end.
+//
+// It does not parse. It looks at the word, at the word before it, and at which
+// tables the text mentions, since text that is being typed is seldom valid.
+package complete
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/ui/render"
+)
+
+// A Choice is text that can replace the word.
+type Choice struct {
+	Text string `json:"text"`
+	// About is a column's type, "table", "function" or "keyword".
+	About string `json:"about"`
+}
+
+var (
+	lastWord    = regexp.MustCompile(`[\pL\pN_]*$`)
+	beforeTable = regexp.MustCompile(`(?i)(^|\s)(from|join|describe|summarize|\\d)\s+$`)
+	// closed matches the strings, quoted names and comments that have ended.
+	closed = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*\n`)
+)
+
+// At gives the word that ends at the cursor, and what may replace it: tables after
+// FROM, and elsewhere the columns of the tables mentioned, then Ballpark's words.
+func At(before, after string, tables []ballpark.Table) (word string, choices []Choice) {
+	open := closed.ReplaceAllString(before, " ")
+	if at := strings.IndexByte(open, '"'); at >= 0 {
+		word = open[at:]
+	} else if word = lastWord.FindString(before); strings.Contains(open, "'") || strings.Contains(open, "--") {
+		return word, nil
+	}
+	lead, typed := strings.TrimSuffix(before, word), strings.ToLower(strings.TrimPrefix(word, `"`))
+	offer := func(name, text, about string) {
+		// A name with a control character cannot be typed, and must not reach a terminal.
+		if strings.HasPrefix(strings.ToLower(name), typed) && render.Printable(name) == name &&
+			!slices.ContainsFunc(choices, func(c Choice) bool { return c.Text == text }) {
+			choices = append(choices, Choice{text, about})
+		}
+	}
+
+	if beforeTable.MatchString(lead) {
+		for _, table := range tables {
+			offer(table.Name, Name(table.Name), "table")
+		}
+		return word, choices
+	}
+	for _, table := range mentioned(tables, strings.ToLower(before+after)) {
+		for _, column := range table.Columns {
+			offer(column.Name, Name(column.Name), column.Type)
+		}
+	}
+	if word == "" || word[0] == '"' || strings.HasSuffix(lead, ".") {
+		return word, choices
+	}
+	for _, function := range functions {
+		offer(function, function+"(", "function")
+	}
+	for _, keyword := range Keywords {
+		if word == typed {
+			keyword = strings.ToLower(keyword)
+		}
+		offer(keyword, keyword, "keyword")
+	}
+	return word, choices
+}
+
+// mentioned is the tables that lower-case text names, or all if it names none.
+func mentioned(tables []ballpark.Table, text string) []ballpark.Table {
+	named := slices.DeleteFunc(slices.Clone(tables), func(table ballpark.Table) bool {
+		return !regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(strings.ToLower(table.Name)) + `(\W|$)`).MatchString(text)
+	})
+	if len(named) == 0 {
+		return tables
+	}
+	return named
+}
+
+// Common is the longest start that all of the choices share.
+func Common(choices []Choice) string {
+	var shared []rune
+	for i, choice := range choices {
+		text, n := []rune(choice.Text), 0
+		if i == 0 {
+			shared = text
+		}
+		for n < min(len(shared), len(text)) && shared[n] == text[n] {
+			n++
+		}
+		shared = shared[:n]
+	}
+	return string(shared)
+}

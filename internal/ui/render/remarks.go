@@ -1,0 +1,85 @@
+package render
+
+import (
+	"fmt"
+
+	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+)
+
+// ShareRead is the rows read, as a share of the table's.
+func ShareRead(stats ballpark.Stats) float64 {
+	return float64(stats.RowsRead) / float64(max(1, stats.RowsTotal))
+}
+
+// Read says how much of the table an answer took.
+func Read(stats ballpark.Stats) string {
+	return fmt.Sprintf("%s of %s rows (%s)", Count(stats.RowsRead), Count(stats.RowsTotal), Percent(ShareRead(stats)))
+}
+
+// Unsettled reports whether a goal still needs more of a row.
+func Unsettled(answer *ballpark.Answer, r int) bool {
+	return !answer.Met && answer.Settled != nil && !answer.Settled[r]
+}
+
+// Settling counts the settled rows of an answer that has yet to meet its goal.
+// For any other it is blank.
+func Settling(answer *ballpark.Answer) string {
+	if answer.Met || answer.Settled == nil {
+		return ""
+	}
+	var n int64
+	for _, settled := range answer.Settled {
+		if settled {
+			n++
+		}
+	}
+	return fmt.Sprintf("%s of %s settled", Count(n), Plural(len(answer.Rows), "row"))
+}
+
+// Guarantee says in a sentence what an estimate promises.
+func Guarantee(answer *ballpark.Answer) string {
+	promise := "every true value is inside its bounds"
+	if answer.Promise != "" {
+		promise += "; " + Printable(answer.Promise)
+	}
+	return fmt.Sprintf("With %s confidence, all at once: %s.", syntax.Percent(answer.Confidence), promise)
+}
+
+// Summary says in one line what an answer is and what it cost.
+func Summary(answer *ballpark.Answer) string {
+	stats, rows := answer.Stats, Plural(answer.Offset+len(answer.Rows), "row")
+	if answer.Exact {
+		return fmt.Sprintf("%s, exact, in %s", rows, Duration(stats.Elapsed))
+	}
+	return fmt.Sprintf("%s, estimated at %s confidence in %s, reading %s from the sample %s",
+		rows, syntax.Percent(answer.Confidence), Duration(stats.Elapsed), Read(stats), Printable(stats.Sample))
+}
+
+// Verdict says how a verified answer compares with the exact one.
+func Verdict(answer *ballpark.Answer) string {
+	v, verdict := answer.Verification, "every true value is inside its bounds"
+	if v.Outside > 0 {
+		verdict = fmt.Sprintf("%d true value(s) are OUTSIDE their bounds", v.Outside)
+	}
+	if v.Missing > 0 {
+		verdict += fmt.Sprintf("; %d exact row(s) are not shown", v.Missing)
+	}
+	return fmt.Sprintf("the exact query took %s (%.1fx); the worst real error is %s; %s",
+		Duration(v.Elapsed), float64(v.Elapsed)/float64(answer.Stats.Elapsed), Percent(v.Worst), verdict)
+}
+
+// Remarks lists what belongs beside an answer rather than in it, a line each.
+func Remarks(answer *ballpark.Answer) []string {
+	var lines []string
+	if len(answer.Columns) > 0 {
+		lines = append(lines, Summary(answer))
+	}
+	for _, note := range answer.Notes {
+		lines = append(lines, "note: "+Printable(note.Text))
+	}
+	if answer.Verification != nil {
+		lines = append(lines, "verified: "+Verdict(answer))
+	}
+	return lines
+}
