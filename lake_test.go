@@ -80,6 +80,30 @@ func TestSamplesInHive(t *testing.T) {
 	}
 }
 
+// Plain sums of squares lose the spread of values far from zero, so the cluster must centre them.
+// An exact run in place of an estimate must give its rows in the same order, under the same names.
+func TestCentredSumsAndFallbacksOnACluster(t *testing.T) {
+	t.Parallel()
+	l := newLakeLab(t, trinotest.Hive)
+	l.estimated(claim{"SELECT payment, stddev(tip::DOUBLE + 1e9) FROM t GROUP BY payment", 1, 0.1})
+	l.estimated(claim{"SELECT payment, var_pop(tip::DOUBLE + 1e9) FROM t WHERE city = 2 GROUP BY payment", 1, 0.3})
+
+	for sql, ordered := range map[string]string{
+		`SELECT sum(tip) AS "a ""sum""", payment, city % 3 AS payment2 FROM t GROUP BY ALL`:                        " ORDER BY 2, 3",
+		"SELECT city, count(*), count(*) FROM t WHERE tip > 2 GROUP BY city HAVING sum(tip) > 9000 -- a comment\n": " ORDER BY 1",
+		"WITH paid AS (FROM t WHERE tip > 2) SELECT payment, sum(tip) FROM paid GROUP BY 1":                        " ORDER BY 1",
+		"SELECT city, sum(tip) FROM t GROUP BY city ORDER BY 2 DESC LIMIT 3":                                       "",
+	} {
+		answer, want := l.query(sql+" ERROR WITHIN 0.0001%"), l.exactly(sql+ordered)
+		if !answer.Exact || answer.Stats.Sample != "" || fmt.Sprint(answer.Rows) != fmt.Sprint(want.Rows) {
+			t.Errorf("%s: got %v from %q, want %v", sql, answer.Rows, answer.Stats.Sample, want.Rows)
+		}
+		if fault := rowsFault(answer, want, len(want.Columns), 0); fault != "" {
+			t.Errorf("%s: %s", sql, fault)
+		}
+	}
+}
+
 func TestSamplesInIceberg(t *testing.T) {
 	t.Parallel()
 	l := newLakeLab(t, trinotest.Iceberg)

@@ -59,8 +59,8 @@ func TestTrinoTablesAnswerExactly(t *testing.T) {
 	for sql, want := range map[string]string{
 		"SELECT hash(n) FROM t":                                    "hash()",
 		"SELECT count(*) FROM t WHERE n > 5 AND random() < 2":      "random()",
-		"SELECT count(*) FROM t, range(2) WHERE n IS NOT NULL":     "a FROM that is not",
-		"SELECT count(*) FROM query_table('t')":                    "a FROM that is not",
+		"SELECT count(*) FROM t, range(2) WHERE n IS NOT NULL":     "the table function range()",
+		"SELECT count(*) FROM query_table('t')":                    "the table function query_table()",
 		"EXPLAIN SELECT random() FROM t":                           "random()",
 		"SUMMARIZE t":                                              "cannot run on Trino",
 		"PIVOT t ON k USING sum(n)":                                "cannot run on Trino",

@@ -33,5 +33,5 @@ func TestScannerSuite(t *testing.T) {
 			return now, home.NewSite(home.Config{Cluster: cluster.Cluster, Engine: engine, Binder: binding.New(engine), Find: func(string) *catalog.Snapshot { return nil }}, now)
 		},
 	}
-	scantest.Run(t, place, func(engine *duck.Engine) scan.Scanner { return sqlscan.New() })
+	scantest.Run(t, place, func(*duck.Engine) scan.Scanner { return sqlscan.New() })
 }
