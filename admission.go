@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// gatePartBytes is partBytes for a client, which may leave a part unread for a long time.
+	// gatePartBytes is the size of each part of a streamed answer for a client, which may leave a part unread for a long time.
 	gatePartBytes = 1 << 20
 	// streamBytes is charged for a query that may be kept waiting with its pipeline open.
 	streamBytes = 4 << 20
@@ -78,7 +78,7 @@ func (a *admission) resume(ctx context.Context) error {
 	}
 }
 
-// query is DB.execute for a session of the gate. It leaves the answer charged to the account.
+// query runs a statement for a session of the gate. It leaves the answer charged to the account.
 // If take is set, it is given all but the last part of a result that can stream.
 func (g *Gate) query(
 	ctx context.Context, account *budget.Account, s *Session,

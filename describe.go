@@ -16,7 +16,7 @@ import (
 type Description struct {
 	// Params has the SQL type of each parameter, or a blank where the statement leaves it open.
 	Params []string
-	// Columns are those of the statement's answer.
+	// Columns are the columns of the statement's answer.
 	Columns []Column
 }
 

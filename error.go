@@ -67,14 +67,18 @@ func public(err error, code string) error {
 	return &Error{Code: failure.Code, Message: failure.Message, cause: failure.Cause}
 }
 
-// located is public for an error in a statement, and adds its position there.
+// located turns an error in a statement into an *Error, with its position in that statement.
 func located(err error, text string) error {
 	code, offset := CodeQuery, -1
 	if mistake, ok := errors.AsType[*syntax.Error](err); ok {
 		code, offset = CodeSyntax, mistake.Offset
 	} else if failure, ok := errors.AsType[*duck.Error](err); ok {
 		if strings.HasPrefix(failure.Message, "Max expression depth") {
-			return &Error{Code: CodeLimit, Message: "the statement chains more operators, joins or WITH queries than the limit of about 1000", cause: err}
+			return &Error{
+				Code:    CodeLimit,
+				Message: "the statement chains more operators, joins or WITH queries than the limit of about 1000",
+				cause:   err,
+			}
 		}
 		if strings.Contains(failure.Message, "nests deeper than the limit") { // from package ceiling
 			return &Error{Code: CodeLimit, Message: failure.Message, cause: err}

@@ -47,7 +47,8 @@ func (db *DB) showSamples() (*Answer, error) {
 	}
 	text, whole := string(duck.Varchar), string(duck.BigInt)
 	return exactAnswer([]Column{
-		{"table", text}, {"name", text}, {"stratified_by", text}, {"cap", whole}, {"keyed_by", text}, {"pinned", string(duck.Boolean)}, {"rows", whole}, {"bytes", whole},
+		{"table", text}, {"name", text}, {"stratified_by", text}, {"cap", whole},
+		{"keyed_by", text}, {"pinned", string(duck.Boolean)}, {"rows", whole}, {"bytes", whole},
 	}, rows), err
 }
 

@@ -94,7 +94,8 @@ func checkBudget(share float64) error {
 // files are converted. If Add fails, the store is as it was.
 func (db *DB) Add(ctx context.Context, name string, paths []string, options AddOptions) (*Table, error) {
 	switch {
-	case name == "" || len(name) > 255 || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }):
+	case name == "" || len(name) > 255 ||
+		strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }):
 		return nil, errorf(CodeArgument, "%q is not a table name: it needs 1 to 255 bytes of printable text", name)
 	case len(paths) == 0 && options.Trino == Trino{}:
 		return nil, errorf(CodeArgument, "name at least one file, folder or glob to add to %s", name)
@@ -168,7 +169,10 @@ func (db *DB) Tables() ([]Table, error) {
 }
 
 func (db *DB) describe(table *catalog.Table) Table {
-	t := Table{Name: table.Name, Columns: publicColumns(table.Columns), Files: len(table.Files), Rows: table.Files.Rows(), Bytes: table.Files.Bytes()}
+	t := Table{
+		Name: table.Name, Columns: publicColumns(table.Columns), Files: len(table.Files),
+		Rows: table.Files.Rows(), Bytes: table.Files.Bytes(),
+	}
 	samples, unbuilt := db.keeper.Samples(table)
 	if samples != nil {
 		t.SampleBytes = samples.Bytes()

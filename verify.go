@@ -50,7 +50,10 @@ func (q *query) verification(ctx context.Context, answer *Answer) (*Verification
 	if err != nil {
 		return nil, err
 	}
-	v := &Verification{Elapsed: time.Since(start), Truth: pair(answer, exact.Estimate.Rows), Missing: len(exact.Estimate.Rows), columns: answer.Columns}
+	v := &Verification{
+		Elapsed: time.Since(start), Truth: pair(answer, exact.Estimate.Rows),
+		Missing: len(exact.Estimate.Rows), columns: answer.Columns,
+	}
 	for r, truth := range v.Truth {
 		v.Errors = append(v.Errors, slices.Repeat([]float64{math.NaN()}, len(answer.Columns)))
 		if truth == nil {

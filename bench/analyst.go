@@ -145,7 +145,9 @@ func reportRounds(suite []*question) {
 		name        string
 		first, last int
 	}{{"Sections 1 to 4", 1, 4}, {"Sections 5 and 6", 5, 6}, {"The whole suite", 1, 6}} {
-		questions := slices.DeleteFunc(slices.Clone(suite), func(q *question) bool { return q.section < part.first || q.section > part.last })
+		questions := slices.DeleteFunc(slices.Clone(suite), func(q *question) bool {
+			return q.section < part.first || q.section > part.last
+		})
 		if len(questions) == 0 {
 			continue
 		}
@@ -162,7 +164,8 @@ func reportRounds(suite []*question) {
 			}
 		}
 		fmt.Printf("\n%s, third run: %s\n", part.name, summary(questions))
-		fmt.Printf("First runs took %.2fx DuckDB's time in all; the worst, query %d, took %.2fx plus 20 ms.\n", float64(ours)/float64(theirs), worst.number, excess(worst))
+		fmt.Printf("First runs took %.2fx DuckDB's time in all; the worst, query %d, took %.2fx plus 20 ms.\n",
+			float64(ours)/float64(theirs), worst.number, excess(worst))
 	}
 }
 

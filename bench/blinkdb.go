@@ -121,7 +121,8 @@ func (b *bench) askedError(db *ballpark.DB, queries []string) {
 			}
 		}
 		slices.Sort(errors)
-		row(fmt.Sprint(percent, "%"), render.Percent(errors[0]), render.Percent(errors[len(errors)/2]), render.Percent(errors[len(errors)-1]),
+		row(fmt.Sprint(percent, "%"), render.Percent(errors[0]),
+			render.Percent(errors[len(errors)/2]), render.Percent(errors[len(errors)-1]),
 			fmt.Sprintf("%d of %d", len(errors), len(queries)), wrong)
 	}
 }

@@ -28,7 +28,8 @@ var dimensions = []dimension{
 	{"columns", 50, func(columns int) (int, int, string) {
 		var more strings.Builder
 		for c := range columns - 2 {
-			fmt.Fprintf(&more, []string{", hash(i * 512 + %d) %% 100000 / 100 AS c%[1]d", ", 'v' || hash(i * 512 + %d) %% 30 AS c%[1]d"}[c%2], c)
+			kinds := []string{", hash(i * 512 + %d) %% 100000 / 100 AS c%[1]d", ", 'v' || hash(i * 512 + %d) %% 30 AS c%[1]d"}
+			fmt.Fprintf(&more, kinds[c%2], c)
 		}
 		return 200_000, 1, more.String()
 	}, "k"},
@@ -85,7 +86,8 @@ func (b *bench) costs(d dimension, size int) (costs []cost) {
 			more, f*rows/files, (f+1)*rows/files, duck.Text(filepath.Join(data, fmt.Sprint(f, ".parquet"))))))
 	}
 	measure := func(args ...string) (c cost) {
-		meter := exec.Command(must(os.Executable()), append([]string{meterWord}, b.command(append(args, "--db", filepath.Join(dir, "store"))...).Args...)...)
+		meter := exec.Command(must(os.Executable()),
+			append([]string{meterWord}, b.command(append(args, "--db", filepath.Join(dir, "store"))...).Args...)...)
 		meter.Stderr = os.Stderr
 		must(fmt.Sscan(string(must(meter.Output())), &c.cpu, &c.memory))
 		return c

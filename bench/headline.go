@@ -36,9 +36,12 @@ func (c *contender) cell() string {
 
 // headline sets each exact run beside the same query at 5% and 1%, in a new process, and on a tenth of the rows.
 func (b *bench) headline() {
-	loose, tight, small := &contender{db: b.open(), within: "5%"}, &contender{db: b.open(), within: "1%"}, &contender{db: b.sized(b.rows / 10).open(), within: "5%"}
+	loose := &contender{db: b.open(), within: "5%"}
+	tight := &contender{db: b.open(), within: "1%"}
+	small := &contender{db: b.sized(b.rows / 10).open(), within: "5%"}
 	contenders := []*contender{loose, tight, small}
-	heading("The dashboard suite", "query", "DuckDB", "warm, 5%", "speed-up", "warm, 1%", "speed-up", "one-shot, 5%", "speed-up", "5% on a tenth of the rows")
+	heading("The dashboard suite", "query", "DuckDB", "warm, 5%", "speed-up",
+		"warm, 1%", "speed-up", "one-shot, 5%", "speed-up", "5% on a tenth of the rows")
 	var speedUps [3][]float64
 	var growth []float64
 	var overruns []time.Duration
@@ -81,8 +84,10 @@ func (b *bench) headline() {
 	}
 	slices.Sort(overruns)
 	inTime, _ := slices.BinarySearch(overruns, 1)
-	fmt.Printf("\nGeometric mean speed-ups: %.0fx warm at 5%%, %.0fx warm at 1%%, %.1fx one-shot. Ten times the rows take %.2fx the time.\n",
+	fmt.Printf("\nGeometric mean speed-ups: %.0fx warm at 5%%, %.0fx warm at 1%%, %.1fx one-shot. "+
+		"Ten times the rows take %.2fx the time.\n",
 		geometricMean(speedUps[0]), geometricMean(speedUps[1]), geometricMean(speedUps[2]), geometricMean(growth))
-	fmt.Printf("Answers with a wrong bound or group: %d of %d. Runs over 1.15x exact plus 5 ms: %d; the worst was %+.0f ms from that limit.\n",
+	fmt.Printf("Answers with a wrong bound or group: %d of %d. "+
+		"Runs over 1.15x exact plus 5 ms: %d; the worst was %+.0f ms from that limit.\n",
 		wrong, len(overruns), len(overruns)-inTime, slices.Max(overruns).Seconds()*1000)
 }

@@ -53,7 +53,8 @@ func (b *bench) interfaces() {
 			}
 		}
 		for i, way := range ways {
-			row(n, way.name, microseconds(quantile(times[i], 0.5)), microseconds(quantile(added[i], 0.5)), microseconds(quantile(added[i], 0.9)))
+			row(n, way.name, microseconds(quantile(times[i], 0.5)),
+				microseconds(quantile(added[i], 0.5)), microseconds(quantile(added[i], 0.9)))
 		}
 	}
 }
@@ -96,6 +97,7 @@ func (b *bench) interim() {
 				}
 			}
 		}
-		row("`"+clause+"`", quantile(times, 0.5), quantile(times, 0.9), quantile(times, 1), fmt.Sprintf("%d of %d", prompt, len(times)), interims)
+		row("`"+clause+"`", quantile(times, 0.5), quantile(times, 0.9),
+			quantile(times, 1), fmt.Sprintf("%d of %d", prompt, len(times)), interims)
 	}
 }

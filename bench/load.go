@@ -71,9 +71,11 @@ func (b *bench) load() {
 
 	seed := b.rng.Uint64()
 	exact := b.drive(theirs, templates, "", seed)
-	heading(fmt.Sprintf("%d clients for %v", loadClients, *loadTime), "clients", "queries", "errors", "a second", "against DuckDB", "median", "99th percentile", "slowest")
+	heading(fmt.Sprintf("%d clients for %v", loadClients, *loadTime), "clients", "queries",
+		"errors", "a second", "against DuckDB", "median", "99th percentile", "slowest")
 	report := func(name string, t tally) {
-		row(name, int64(len(t.times)), t.errors, fmt.Sprintf("%.1f", t.rate()), t.rate()/exact.rate(), quantile(t.times, 0.5), quantile(t.times, 0.99), quantile(t.times, 1))
+		row(name, int64(len(t.times)), t.errors, fmt.Sprintf("%.1f", t.rate()), t.rate()/exact.rate(),
+			quantile(t.times, 0.5), quantile(t.times, 0.99), quantile(t.times, 1))
 	}
 	report("exact DuckDB", exact)
 	report("`"+bounded[1:]+"`", b.drive(ours, templates, bounded, seed+1))

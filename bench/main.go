@@ -110,7 +110,9 @@ func main() {
 // sized is the bench for so many events, which it generates unless that has been done.
 func (b *bench) sized(rows int64) *bench {
 	other := *b
-	other.rows, other.data, other.store = rows, filepath.Join(b.dir, fmt.Sprint("events-", rows)), filepath.Join(b.dir, fmt.Sprint("store-", rows))
+	other.rows = rows
+	other.data = filepath.Join(b.dir, fmt.Sprint("events-", rows))
+	other.store = filepath.Join(b.dir, fmt.Sprint("store-", rows))
 	check(events.Generate(b.ctx, other.data, rows, func(float64) {}))
 	return &other
 }

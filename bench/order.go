@@ -42,7 +42,8 @@ func (b *bench) order() {
 			}
 		}
 		speedUps = append(speedUps, float64(geometricMean(theirs))/float64(geometricMean(ours)))
-		row(fmt.Sprintf("`%s`", template), geometricMean(theirs), geometricMean(ours), speedUps[len(speedUps)-1], geometricMean(rows), fmt.Sprintf("%d of %d", wrong, b.runs))
+		row(fmt.Sprintf("`%s`", template), geometricMean(theirs), geometricMean(ours),
+			speedUps[len(speedUps)-1], geometricMean(rows), fmt.Sprintf("%d of %d", wrong, b.runs))
 	}
 	fmt.Printf("\nGeometric mean speed-up: %.1fx.\n", geometricMean(speedUps))
 }

@@ -18,7 +18,8 @@ import (
 
 // sales is a schema unlike that of events: in no order, with decimals, NULLs and text of high cardinality.
 const sales = `SELECT DATE '2024-01-01' + (hash(i, 1) %% 730)::INT AS day, (hash(i * 7) %% 60)::INT AS store,
-	['web', 'app', 'shop', 'phone'][1 + least(3, hash(i * 11) %% 7)::INT] AS channel, 'sku-' || floor(20000 ^ (hash(i * 13) / 2e0 ^ 64))::INT AS sku,
+	['web', 'app', 'shop', 'phone'][1 + least(3, hash(i * 11) %% 7)::INT] AS channel,
+	'sku-' || floor(20000 ^ (hash(i * 13) / 2e0 ^ 64))::INT AS sku,
 	'https://shop.example/p/' || md5((hash(i * 17) %% 3000000)::TEXT) AS url, 1 + (hash(i * 19) %% 5)::INT AS quantity,
 	((2 + i %% 3) * exp(3e0 * hash(i * 23) / 2e0 ^ 64 + length(channel) / 4))::DECIMAL(10, 2) AS price,
 	if(hash(i * 29) %% 4 = 0, (hash(i * 31) %% 30) / 100, NULL) AS discount %s FROM range(%d, %d) r(i)`
@@ -34,7 +35,8 @@ var features = [][3]string{
 	{"time limit", "SELECT date_trunc('month', day), avg(price) FROM sales WHERE store <> %d GROUP BY 1", "WITHIN 50 MILLISECONDS"},
 	{"order", "SELECT channel, avg(price) FROM sales WHERE store <> %d GROUP BY 1 ORDER BY 2", "PRESERVE ORDER RESOLUTION 2%"},
 	{"quantile", "SELECT channel, median(price) FROM sales WHERE store <> %d GROUP BY 1", "ERROR WITHIN 5%"},
-	{"join", "SELECT region, sum(price) FROM sales JOIN stores USING (store) WHERE day > DATE '2024-01-01' + %d GROUP BY 1", "ERROR WITHIN 5%"},
+	{"join", "SELECT region, sum(price) FROM sales JOIN stores USING (store) WHERE day > DATE '2024-01-01' + %d GROUP BY 1",
+		"ERROR WITHIN 5%"},
 	{"search in text", "SELECT avg(price) FROM sales WHERE url LIKE '%%%d%%'", "ERROR WITHIN 5%"},
 	{"top 10 of 20,000", "SELECT sku, sum(quantity) FROM sales WHERE store <> %d GROUP BY 1 ORDER BY 2 DESC LIMIT 10", "ERROR WITHIN 5%"},
 	{"no clause", "SELECT channel, max(price) FROM sales WHERE store <> %d GROUP BY 1", ""},
@@ -101,7 +103,8 @@ func (b *bench) makeSales(rows, files, extra int) {
 			path := strings.Replace(paths["sales"], "*", fmt.Sprint(f), 1)
 			check(b.plain.Exec(b.ctx, "COPY ("+fmt.Sprintf(sales, &more, f*rows/files, (f+1)*rows/files)+") TO "+duck.Text(path)))
 		}
-		check(b.plain.Exec(b.ctx, "COPY (SELECT i::INT AS store, 'region ' || i % 6 AS region FROM range(60) r(i)) TO "+duck.Text(paths["stores"])))
+		check(b.plain.Exec(b.ctx,
+			"COPY (SELECT i::INT AS store, 'region ' || i % 6 AS region FROM range(60) r(i)) TO "+duck.Text(paths["stores"])))
 		for name, path := range paths {
 			took := timed(func() { must(db.Add(b.ctx, name, []string{path}, ballpark.AddOptions{})) })
 			fmt.Fprintln(os.Stderr, "added", name, "in", render.Duration(took))

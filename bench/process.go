@@ -48,7 +48,8 @@ func (b *bench) oneShot() {
 		var ours, theirs []time.Duration
 		for range b.runs {
 			sql := template.Fill(b.rng)
-			ours, theirs = append(ours, run(b.command("query", sql+" ERROR WITHIN "+b.error))), append(theirs, run(b.plainCommand("WITH events AS NOT MATERIALIZED (FROM "+files+") "+sql)))
+			ours = append(ours, run(b.command("query", sql+" ERROR WITHIN "+b.error)))
+			theirs = append(theirs, run(b.plainCommand("WITH events AS NOT MATERIALIZED (FROM "+files+") "+sql)))
 		}
 		speedUps = append(speedUps, float64(geometricMean(theirs))/float64(geometricMean(ours)))
 		row(n, geometricMean(theirs), geometricMean(ours), speedUps[len(speedUps)-1])

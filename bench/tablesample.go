@@ -18,7 +18,8 @@ func (b *bench) tableSample() {
 	db, path := b.open(), filepath.Join(b.dir, fmt.Sprint("native-", b.rows, ".duckdb"))
 	defer func() { check(db.Close()) }()
 	if _, err := os.Stat(path); err != nil {
-		check(b.plain.Exec(b.ctx, "ATTACH "+duck.Text(path+".draft")+" AS draft; CREATE OR REPLACE TABLE draft.events AS FROM events; DETACH draft"))
+		check(b.plain.Exec(b.ctx,
+			"ATTACH "+duck.Text(path+".draft")+" AS draft; CREATE OR REPLACE TABLE draft.events AS FROM events; DETACH draft"))
 		check(os.Rename(path+".draft", path))
 	}
 	check(b.plain.Exec(b.ctx, "ATTACH "+duck.Text(path)+" AS native (READ_ONLY)"))

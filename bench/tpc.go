@@ -64,7 +64,8 @@ func (b *bench) tpcH() {
 func (b *bench) tpcDS() {
 	db, queries := b.openTPC(tpc.DS)
 	defer func() { check(db.Close()) }()
-	heading(fmt.Sprintf("TPC-DS at scale %g, ERROR WITHIN %s", b.scale, b.error), "query", "DuckDB", "Ballpark", "speed-up", "first run", "ran exactly because")
+	heading(fmt.Sprintf("TPC-DS at scale %g, ERROR WITHIN %s", b.scale, b.error), "query",
+		"DuckDB", "Ballpark", "speed-up", "first run", "ran exactly because")
 	var estimated, late []int
 	wrong := 0
 	for i, query := range queries {
@@ -94,7 +95,8 @@ func (b *bench) tpcDS() {
 		}
 		row(i+1, plain, answer.Stats.Elapsed, float64(plain)/float64(answer.Stats.Elapsed), first.Stats.Elapsed, reason)
 	}
-	fmt.Printf("\nAnswered from samples or censuses: %d, %v. With a wrong bound or group: %d.\nOver 1.25x exact plus 10 ms: %v.\n", len(estimated), estimated, wrong, late)
+	fmt.Printf("\nAnswered from samples or censuses: %d, %v. With a wrong bound or group: %d.\nOver 1.25x exact plus 10 ms: %v.\n",
+		len(estimated), estimated, wrong, late)
 }
 
 // shapes times quantiles and distinct counts on the events, in a store of their own.
@@ -103,7 +105,8 @@ func (b *bench) shapes() {
 	defer func() { check(db.Close()) }()
 	if len(must(db.Tables())) == 0 {
 		must(db.Add(b.ctx, "events", []string{b.data}, ballpark.AddOptions{}))
-		fmt.Printf("\nThe keyed sample took %s.\n", render.Duration(must(db.Query(b.ctx, "CREATE SAMPLE users ON events KEYED BY (user_id)")).Stats.Elapsed))
+		fmt.Printf("\nThe keyed sample took %s.\n",
+			render.Duration(must(db.Query(b.ctx, "CREATE SAMPLE users ON events KEYED BY (user_id)")).Stats.Elapsed))
 	}
 	defer b.startProfile()()
 	heading("Other shapes, ERROR WITHIN "+b.error, comparisonColumns...)

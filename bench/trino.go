@@ -44,7 +44,8 @@ func (b *bench) openLake() *lake {
 		schema, strings.Join(columns, ", "), trino.Text("file://"+must(filepath.Abs(b.data))))))
 	if len(must(l.db.Tables())) == 0 {
 		took, table := l.keep(0), must(l.db.Tables())[0]
-		fmt.Printf("\nSampling on the cluster took %s, and stored %s rows in %s.\n", render.Duration(took), render.Count(table.SampleRows), render.Bytes(table.SampleBytes))
+		fmt.Printf("\nSampling on the cluster took %s, and stored %s rows in %s.\n",
+			render.Duration(took), render.Count(table.SampleRows), render.Bytes(table.SampleBytes))
 	}
 	l.keep(0)
 	return l
@@ -66,7 +67,8 @@ func (l *lake) trips(sql string) (answer *ballpark.Answer, trips int64) {
 	const log = " FROM system.runtime.queries"
 	last, _ := must(l.Rows(l.ctx, "SELECT max(query_id)"+log))[0][0].(string)
 	answer = must(l.db.Query(l.ctx, sql))
-	trips, _ = must(l.Rows(l.ctx, "SELECT count(*)"+log+" WHERE query_id > "+trino.Text(last)+" AND query LIKE '%_steps_%' AND query NOT LIKE '%system.runtime%'"))[0][0].(int64)
+	trips, _ = must(l.Rows(l.ctx, "SELECT count(*)"+log+" WHERE query_id > "+trino.Text(last)+
+		" AND query LIKE '%_steps_%' AND query NOT LIKE '%system.runtime%'"))[0][0].(int64)
 	return answer, trips
 }
 
@@ -119,11 +121,13 @@ func (b *bench) trino() {
 			}
 			speedUps = append(speedUps, float64(geometricMean(theirs))/float64(geometricMean(ours)))
 			allTrips = append(allTrips, trips...)
-			row(n, geometricMean(theirs), geometricMean(ours), speedUps[len(speedUps)-1], geometricMean(rows), slices.Max(trips), fmt.Sprintf("%d of %d", exactRuns, b.runs))
+			row(n, geometricMean(theirs), geometricMean(ours), speedUps[len(speedUps)-1],
+				geometricMean(rows), slices.Max(trips), fmt.Sprintf("%d of %d", exactRuns, b.runs))
 		}
 		slices.Sort(allTrips)
 		within, _ := slices.BinarySearch(allTrips, 4)
-		fmt.Printf("\nGeometric mean speed-up: %.1fx. Runs with at most three round trips: %d of %d; the median is %d. With a wrong bound or group: %d.\n",
+		fmt.Printf("\nGeometric mean speed-up: %.1fx. Runs with at most three round trips: %d of %d; the median is %d. "+
+			"With a wrong bound or group: %d.\n",
 			geometricMean(speedUps), within, len(allTrips), allTrips[len(allTrips)/2], wrong)
 	}
 }

@@ -67,8 +67,10 @@ func (b *bench) upkeep() {
 			}
 		}
 	}
-	heading(fmt.Sprintf("The suite after %d appends of 0.05%% each", b.appends), "typical refresh", "query, after appends", "query, fresh build", "ratio")
-	row(geometricMean(refreshes), geometricMean(times[0]), geometricMean(times[1]), float64(geometricMean(times[0]))/float64(geometricMean(times[1])))
+	heading(fmt.Sprintf("The suite after %d appends of 0.05%% each", b.appends), "typical refresh",
+		"query, after appends", "query, fresh build", "ratio")
+	row(geometricMean(refreshes), geometricMean(times[0]), geometricMean(times[1]),
+		float64(geometricMean(times[0]))/float64(geometricMean(times[1])))
 	check(grown.Close())
 	check(fresh.Close())
 }

@@ -39,7 +39,8 @@ type score struct {
 
 func (t *score) report() {
 	fmt.Printf("\nAnswers with a wrong bound or group: %d of %d.\n", t.wrong, t.runs)
-	fmt.Printf("Runs over 1.25x exact plus 10 ms: %d %v; the worst was %+.0f ms from that limit.\n", len(t.late), t.late, t.worstOverrun.Seconds()*1000)
+	fmt.Printf("Runs over 1.25x exact plus 10 ms: %d %v; the worst was %+.0f ms from that limit.\n",
+		len(t.late), t.late, t.worstOverrun.Seconds()*1000)
 }
 
 func overrun(took, exact time.Duration) time.Duration { return took - exact*5/4 - 10*time.Millisecond }
@@ -57,8 +58,8 @@ func (b *bench) compareRuns(db *ballpark.DB, name any, within string, all *score
 	for round := range warmUps {
 		if answer := must(db.Query(b.ctx, withError(draw(), within))); round == 0 {
 			firstRun = render.Duration(answer.Stats.Elapsed)
-			if learned(answer) {
-				firstRun += ", learning"
+			if collected(answer) {
+				firstRun += ", collecting"
 			}
 		}
 	}
@@ -92,11 +93,12 @@ func (b *bench) compareRuns(db *ballpark.DB, name any, within string, all *score
 		}
 	}
 	speedUp = float64(geometricMean(theirs)) / float64(geometricMean(ours))
-	row(name, geometricMean(theirs), geometricMean(ours), speedUp, geometricMean(rows), render.Percent(worst), fmt.Sprintf("%d of %d", exactRuns, b.runs), firstRun)
+	row(name, geometricMean(theirs), geometricMean(ours), speedUp, geometricMean(rows),
+		render.Percent(worst), fmt.Sprintf("%d of %d", exactRuns, b.runs), firstRun)
 	return speedUp
 }
 
-func learned(answer *ballpark.Answer) bool {
+func collected(answer *ballpark.Answer) bool {
 	return slices.ContainsFunc(answer.Notes, func(note ballpark.Note) bool { return note.Code == ballpark.NoteLearned })
 }
 

@@ -46,7 +46,8 @@ func open(source string) (*owningConnector, error) {
 		name, value, _ := strings.Cut(pair, "=")
 		setting := map[string]*string{"error": &settings.Error, "time_limit": &settings.TimeLimit, "confidence": &settings.Confidence}[name]
 		if setting == nil || value == "" {
-			return nil, fmt.Errorf("ballpark: the data source has %q; it takes error, time_limit and confidence, as in .ballpark?error=2%%", pair)
+			return nil, fmt.Errorf("ballpark: the data source has %q; "+
+				"it takes error, time_limit and confidence, as in .ballpark?error=2%%", pair)
 		}
 		*setting = value
 	}

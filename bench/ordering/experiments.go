@@ -20,7 +20,9 @@ var (
 	contenders = []algorithm{roundRobin, ifocus, ifocusR, ours, oursR}
 
 	// published is about the share of rows that the paper reads on mixture at 1e7 rows.
-	published = map[algorithm]float64{roundRobin: 0.5, resolved(order.RoundRobin): 0.35, plain(order.IRefine): 0.25, ifocus: 0.15, ifocusR: 0.1}
+	published = map[algorithm]float64{
+		roundRobin: 0.5, resolved(order.RoundRobin): 0.35, plain(order.IRefine): 0.25, ifocus: 0.15, ifocusR: 0.1,
+	}
 )
 
 func (w workload) sized(sizes []float64) source {
@@ -98,7 +100,10 @@ func (l *lab) targets(results map[string]comparison) {
 		workload string
 		a, base  algorithm
 		most     float64
-	}{{"mixture", ours, ifocus, 0.5}, {"truncnorm", ours, ifocus, 0.2}, {"bernoulli", ours, ifocus, 0.9}, {"mixture", oursR, ifocusR, 0.1}} {
+	}{
+		{"mixture", ours, ifocus, 0.5}, {"truncnorm", ours, ifocus, 0.2},
+		{"bernoulli", ours, ifocus, 0.9}, {"mixture", oursR, ifocusR, 0.1},
+	} {
 		ratio, standardError := results[target.workload][target.a].ratio(results[target.workload][target.base])
 		l.row(fmt.Sprintf("%s / %s on %s", target.a, target.base, target.workload), fmt.Sprint("at most ", target.most),
 			fmt.Sprintf("%.3f ± %.3f", ratio, standardError), met[ratio <= target.most])
@@ -165,7 +170,8 @@ func (l *lab) flights(names []string, columns []table) {
 
 func (l *lab) shrunken() {
 	const runs = 50
-	l.section("Shrunken intervals", "Runs with a wrong order (and share of rows read) when ε is divided by a factor, which voids the guarantee.", runs)
+	l.section("Shrunken intervals",
+		"Runs with a wrong order (and share of rows read) when ε is divided by a factor, which voids the guarantee.", runs)
 	factors := []float64{1, 1.2, 2, 4, 8, 16, 64}
 	l.header(cells("Factor", factors, func(x float64) string { return fmt.Sprint(x) })...)
 	for _, c := range []struct {
@@ -193,7 +199,8 @@ func (l *lab) everyDraw() {
 }
 
 func (l *lab) wrongOrders() {
-	fmt.Fprint(l.out, "\n## Wrong orders\n\nOver all the batched runs above with δ = 0.05 and full intervals; some tables recur between experiments. The target is at most 5%.\n\n")
+	fmt.Fprint(l.out, "\n## Wrong orders\n\nOver all the batched runs above with δ = 0.05 and full intervals; "+
+		"some tables recur between experiments. The target is at most 5%.\n\n")
 	l.header(cells("", everyAlgorithm, algorithm.String)...)
 	l.row(cells("Wrong", everyAlgorithm, func(a algorithm) string { return fmt.Sprintf("%g of %g", l.audit[a][1], l.audit[a][0]) })...)
 }

@@ -62,7 +62,9 @@ func (a algorithm) run(rng *rand.Rand, t table) outcome {
 	readers, rates, groups := make([]*reader, k), make([]float64, k), make([]order.Group, k)
 	for g, p := range t.groups {
 		readers[g] = newReader(rng, p)
-		groups[g] = order.Group{Estimate: math.NaN(), Bounds: interval.Of(t.lo, t.hi), Size: p.size, Range: (t.hi - t.lo) / a.shrink, Scale: 1}
+		groups[g] = order.Group{
+			Estimate: math.NaN(), Bounds: interval.Of(t.lo, t.hi), Size: p.size, Range: (t.hi - t.lo) / a.shrink, Scale: 1,
+		}
 	}
 	for look, passed := 0, 0; len(tracker.Open()) > 0; look++ {
 		for _, g := range tracker.Open() {

@@ -89,5 +89,5 @@ func flush(path string) error {
 	return nil
 }
 
-// flushFolder is flush for a folder's list of names, which not every system can do.
+// flushFolder makes a folder's list of names durable, which not every system can do.
 func flushFolder(path string) { _ = flush(path) }

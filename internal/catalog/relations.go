@@ -21,7 +21,10 @@ const (
 )
 
 // OwnTypes has the type of each column that a segment has beside the table's.
-var OwnTypes = map[string]duck.Type{FileColumn: "INTEGER", ClassColumn: "UTINYINT", StepColumn: "SMALLINT", StratumColumn: "INTEGER", UnitColumn: duck.BigInt, RowColumn: duck.BigInt}
+var OwnTypes = map[string]duck.Type{
+	FileColumn: "INTEGER", ClassColumn: "UTINYINT", StepColumn: "SMALLINT",
+	StratumColumn: "INTEGER", UnitColumn: duck.BigInt, RowColumn: duck.BigInt,
+}
 
 // idByIndex is SQL for the id of the file that a reader is on. Indexing a list
 // costs more than reading a row does, so runs of consecutive ids use addition.

@@ -243,7 +243,7 @@ type Pin struct {
 	Key     string   `json:"key,omitempty"`
 }
 
-// Pins lists those of the families. s may be nil.
+// Pins lists the pins of the pinned families. s may be nil.
 func (s *Samples) Pins() (pins []Pin) {
 	if s == nil {
 		return nil
@@ -272,7 +272,7 @@ type ClassStats struct {
 type Segment struct {
 	File  string `json:"file"`
 	Bytes int64  `json:"bytes"`
-	// Sum is that of the file on this machine, if there is one.
+	// Sum is the checksum of the file on this machine, if there is one.
 	Sum Checksum `json:"sum,omitempty"`
 	// Copied says that it is a table on a cluster, and that File is also a copy on this machine.
 	Copied bool `json:"copied,omitempty"`

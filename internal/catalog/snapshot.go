@@ -67,7 +67,7 @@ func (s *Snapshot) Version() string {
 	return s.version
 }
 
-// Name is one that stands for just this version of the table.
+// Name gives a name that stands for just this version of the table.
 func (s *Snapshot) Name() string { return "ballpark:table " + s.Version() }
 
 // Whole is a query for all the table's rows, at its site.

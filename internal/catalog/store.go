@@ -84,7 +84,8 @@ func (s Store) Read() (*Manifest, error) {
 	if _, unreadable := errors.AsType[*fs.PathError](flaws[0]); unreadable {
 		return nil, fmt.Errorf("cannot read the store: %w", flaws[0])
 	}
-	return nil, fmt.Errorf("the store %s has no sound manifest (%w); restore %s or %s from a backup, or delete both and add the tables again, which keeps the converted data in %s",
+	return nil, fmt.Errorf("the store %s has no sound manifest (%w); restore %s or %s from a backup, "+
+		"or delete both and add the tables again, which keeps the converted data in %s",
 		s.Dir, flaws[0], manifestName, spareName, copiesDir)
 }
 

@@ -69,7 +69,7 @@ type File struct {
 	Origin string `json:"origin,omitempty"`
 	// Partition has the key=value folders between the source and the file, with slashes between them.
 	Partition string `json:"partition,omitempty"`
-	// Stamp is that of Origin for a copy, and that of Path otherwise.
+	// Stamp describes the file at Origin for a copy, and the file at Path otherwise.
 	Stamp Stamp `json:"stamp"`
 	Rows  int64 `json:"rows"`
 	Bytes int64 `json:"bytes"`
@@ -156,10 +156,10 @@ func (files Files) ByPath() map[string]File {
 	return index
 }
 
-// Seal is that of a copy.
+// Seal gives the seal of a file that is a converted copy.
 func (f File) Seal() Seal { return Seal{f.Path, f.Sum, "the converted copy of " + f.Origin} }
 
-// Seals lists those of the copies.
+// Seals lists the seals of the files that are converted copies.
 func (files Files) Seals() (seals Seals) {
 	for _, f := range files {
 		if f.Origin != "" {

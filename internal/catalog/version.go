@@ -43,7 +43,8 @@ func (s *Samples) wellFormed() bool {
 	malformed := func(f *Family) bool {
 		return f == nil || f.Deepest < 0 || f.Pilot <= f.Deepest || f.Pilot > mostSteps || len(f.Segments) == 0 ||
 			slices.ContainsFunc(f.Segments, func(segment Segment) bool {
-				return len(segment.Ends) == 0 || segment.First < 0 || segment.First > f.Pilot || segment.Last() < 0 || segment.Width < 0 || segment.Width > len(s.Columns)
+				return len(segment.Ends) == 0 || segment.First < 0 || segment.First > f.Pilot ||
+					segment.Last() < 0 || segment.Width < 0 || segment.Width > len(s.Columns)
 			})
 	}
 	return len(s.Families) > 0 && !slices.Contains(s.Censuses, nil) && !slices.ContainsFunc(s.Families, malformed)

@@ -53,14 +53,15 @@ given. Over https, BALLPARK_TRINO_PASSWORD or BALLPARK_TRINO_TOKEN signs the use
 	flags.StringVar(&options.Trino.URL, "trino", "", "the `URL` of the Trino cluster that has the table, such as http://user@host:8080")
 	flags.StringVar(&options.Trino.Table, "table", "", "the table on the cluster, as `catalog.schema.table`")
 	flags.StringVar(&options.Trino.SampleSchema, "sample-schema", "", "where on the cluster its samples go, as `catalog.schema`")
-	flags.Func("local-rows", "with --trino, also keep this `number` of rows of each sample on this machine, such as 1000000", func(value string) error {
-		rows, err := strconv.ParseInt(value, 10, 64)
-		options.Trino.LocalRows = &rows
-		if err != nil || rows < 0 {
-			return errors.New("expected a whole number that is not negative")
-		}
-		return nil
-	})
+	flags.Func("local-rows", "with --trino, also keep this `number` of rows of each sample on this machine, such as 1000000",
+		func(value string) error {
+			rows, err := strconv.ParseInt(value, 10, 64)
+			options.Trino.LocalRows = &rows
+			if err != nil || rows < 0 {
+				return errors.New("expected a whole number that is not negative")
+			}
+			return nil
+		})
 	cmd.MarkFlagsRequiredTogether("trino", "table", "sample-schema")
 	flags.StringVar(&text.Delimiter, "delimiter", "", "the `character` between fields, or tab (default detected)")
 	flags.StringVar(&text.Encoding, "encoding", "", "the `encoding` of text that is not UTF-8, such as windows-1252")
@@ -143,7 +144,8 @@ func upkeep(cmd *cobra.Command, change func(ballpark.Progress) (*ballpark.Table,
 		return nil, err
 	}
 	showNotes(cmd, table.Notes)
-	fmt.Fprintf(w, "%s has %s rows in %d file(s), %s as Parquet.\n", table.Name, render.Count(table.Rows), table.Files, render.Bytes(table.Bytes))
+	fmt.Fprintf(w, "%s has %s rows in %d file(s), %s as Parquet.\n",
+		table.Name, render.Count(table.Rows), table.Files, render.Bytes(table.Bytes))
 	if table.SampleRows == 0 {
 		fmt.Fprintln(w, "It has no samples, so its queries run exactly.")
 		return table, nil

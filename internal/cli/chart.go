@@ -39,13 +39,14 @@ func (c *charter) addChartFlags(cmd *cobra.Command) {
 		}
 		return nil
 	})
-	flags.Func("chart-type", fmt.Sprint("the `kind` of chart, one of ", chart.Kinds, " (default by the answer's shape)"), func(value string) error {
-		c.options.Kind = chart.Kind(value)
-		if !slices.Contains(chart.Kinds, c.options.Kind) {
-			return fmt.Errorf("the kinds are %v", chart.Kinds)
-		}
-		return nil
-	})
+	flags.Func("chart-type", fmt.Sprint("the `kind` of chart, one of ", chart.Kinds, " (default by the answer's shape)"),
+		func(value string) error {
+			c.options.Kind = chart.Kind(value)
+			if !slices.Contains(chart.Kinds, c.options.Kind) {
+				return fmt.Errorf("the kinds are %v", chart.Kinds)
+			}
+			return nil
+		})
 	flags.StringVar(&c.mapPath, "map", "", "a GeoJSON `file` of regions, to draw and to supply PRESERVE NEIGHBORS")
 }
 

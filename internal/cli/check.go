@@ -25,10 +25,13 @@ over, unless --repair mends it. A repair never deletes converted data.`,
 				return problems, err
 			})
 			if len(orphans) > 0 {
-				showNotes(cmd, []string{fmt.Sprintf("%d converted file(s) belong to no table, such as %s; they are kept, so add them to a table or delete them", len(orphans), orphans[0])})
+				const note = "%d converted file(s) belong to no table, such as %s; they are kept, so add them to a table or delete them"
+				showNotes(cmd, []string{fmt.Sprintf(note, len(orphans), orphans[0])})
 			}
 			return errors.Join(err, eachTable(cmd, db, args, func(name string) error {
-				return examine(cmd, name, repair, func(options ballpark.CheckOptions) ([]string, error) { return db.Check(cmd.Context(), name, options) })
+				return examine(cmd, name, repair, func(options ballpark.CheckOptions) ([]string, error) {
+					return db.Check(cmd.Context(), name, options)
+				})
 			}))
 		}),
 	}

@@ -68,9 +68,11 @@ or PRESERVE ORDER to have it answered from samples. Any other query is exact.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.PersistentFlags().StringVar(&a.dir, "db", cmp.Or(os.Getenv("BALLPARK_DB"), ".ballpark"), "the `folder` that holds the catalog and samples (also BALLPARK_DB)")
+	root.PersistentFlags().StringVar(&a.dir, "db", cmp.Or(os.Getenv("BALLPARK_DB"), ".ballpark"),
+		"the `folder` that holds the catalog and samples (also BALLPARK_DB)")
 	root.PersistentFlags().IntVar(&a.options.Threads, "threads", 0, "the most cores to use (default all)")
-	root.PersistentFlags().Func("memory", "cap the memory of queries, cached samples and builds at this `size`, such as 2GB", size(&a.options.MemoryBytes))
+	root.PersistentFlags().Func("memory",
+		"cap the memory of queries, cached samples and builds at this `size`, such as 2GB", size(&a.options.MemoryBytes))
 	root.AddCommand(a.demo(), a.add(), a.query(), a.shell(), a.tables(), a.refresh(), a.tune(), a.check(), a.drop(), a.serve(), version())
 	root.SetVersionTemplate("ballpark {{.Version}}\n")
 	a.addCompletion(root)

@@ -16,11 +16,17 @@ import (
 const demoTable = "demo_events"
 
 var tour = []struct{ about, sql string }{
-	{"An average for each group, every one within 2%", "SELECT os, avg(latency) FROM demo_events GROUP BY os ERROR WITHIN 2%"},
-	{"A heavy-tailed sum, where a uniform sample would mislead", "SELECT cdn, sum(revenue) FROM demo_events WHERE ts >= '2026-04-01' GROUP BY cdn ERROR WITHIN 5%"},
-	{"The top three, at 99% confidence", "SELECT country, sum(bytes) / 1e9 AS gb FROM demo_events GROUP BY country ORDER BY gb DESC LIMIT 3 ERROR WITHIN 10% AT CONFIDENCE 99%"},
-	{"The best answer in the time allowed", "SELECT status, count(*), avg(latency) FROM demo_events WHERE latency > 100 GROUP BY status WITHIN 20 MILLISECONDS"},
-	{"What no sample can bound runs exactly, and says why", "SELECT mode(latency) FROM demo_events ERROR WITHIN 5%"},
+	{"An average for each group, every one within 2%",
+		"SELECT os, avg(latency) FROM demo_events GROUP BY os ERROR WITHIN 2%"},
+	{"A heavy-tailed sum, where a uniform sample would mislead",
+		"SELECT cdn, sum(revenue) FROM demo_events WHERE ts >= '2026-04-01' GROUP BY cdn ERROR WITHIN 5%"},
+	{"The top three, at 99% confidence",
+		"SELECT country, sum(bytes) / 1e9 AS gb FROM demo_events GROUP BY country ORDER BY gb DESC LIMIT 3 " +
+			"ERROR WITHIN 10% AT CONFIDENCE 99%"},
+	{"The best answer in the time allowed",
+		"SELECT status, count(*), avg(latency) FROM demo_events WHERE latency > 100 GROUP BY status WITHIN 20 MILLISECONDS"},
+	{"What no sample can bound runs exactly, and says why",
+		"SELECT mode(latency) FROM demo_events ERROR WITHIN 5%"},
 }
 
 func (a *app) demo() *cobra.Command {

@@ -62,7 +62,8 @@ func (p *printer) run(cmd *cobra.Command, db *ballpark.DB, script io.Reader) (er
 		default:
 			parts = session.Stream(cmd.Context(), text, options...)
 		}
-		if err = p.print(cmd, parts); errors.Is(err, errReported) {
+		err = p.print(cmd, parts)
+		if errors.Is(err, errReported) {
 			failed, err = err, nil
 		}
 		if err != nil || cmd.Context().Err() != nil {
@@ -133,7 +134,8 @@ func (p *printer) writerFor(cmd *cobra.Command, part *ballpark.Answer) (_ io.Wri
 		if err := checkOutput(p.db, p.path, p.format); err != nil { // a script may have begun long ago
 			return nil, err
 		}
-		if p.file, err = os.Create(p.path); err == nil && p.draft != nil {
+		p.file, err = os.Create(p.path)
+		if err == nil && p.draft != nil {
 			if _, err = p.draft.Seek(0, io.SeekStart); err == nil {
 				_, err = io.Copy(p.file, p.draft)
 			}

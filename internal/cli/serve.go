@@ -50,7 +50,8 @@ func (s *serving) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&s.HTTP, "http", defaultHTTP, "serve the workbench and the HTTP API at this `address`, or off")
 	flags.StringVar(&s.Postgres, "postgres", defaultPostgres, "serve the Postgres protocol at this `address`, or off")
-	flags.StringVar(&s.Policy.Defaults.Error, "error", "", "estimate to within this `amount`, such as 2%, where a query asks for nothing else")
+	flags.StringVar(&s.Policy.Defaults.Error, "error", "",
+		"estimate to within this `amount`, such as 2%, where a query asks for nothing else")
 }
 
 func (a *app) serve() *cobra.Command {
@@ -78,7 +79,8 @@ They can query the store's tables, and do nothing else.`,
 	}
 	s.addFlags(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&s.Policy.Defaults.TimeLimit, "time-limit", "", "answer within this `time`, such as 500ms, where a query asks for no other")
+	flags.StringVar(&s.Policy.Defaults.TimeLimit, "time-limit", "",
+		"answer within this `time`, such as 500ms, where a query asks for no other")
 	flags.StringVar(&s.Policy.Defaults.Confidence, "confidence", "", "the `share` of estimates that must hold (default 95%)")
 	flags.StringSliceVar(&s.Web.Hosts, "host", nil, "a `name` by which browsers may reach the server, besides localhost")
 	flags.StringVar(&s.certificate, "tls-cert", "", "require TLS on both ports, with the certificate in this PEM `file`")

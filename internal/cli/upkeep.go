@@ -102,13 +102,14 @@ queries, in the tables named or in all. Samples made with CREATE SAMPLE stay.`,
 	}
 	flags := cmd.Flags()
 	flags.Func("budget", "change the cap on samples to this `share` of the table's Parquet bytes", share(&options.Budget))
-	flags.Func("churn", "build and drop at most this `share` of the stratified samples' bytes (default no limit)", func(value string) error {
-		options.Churn = new(float64)
-		if value == "0" || value == "0%" {
-			return nil
-		}
-		return share(options.Churn)(value)
-	})
+	flags.Func("churn", "build and drop at most this `share` of the stratified samples' bytes (default no limit)",
+		func(value string) error {
+			options.Churn = new(float64)
+			if value == "0" || value == "0%" {
+				return nil
+			}
+			return share(options.Churn)(value)
+		})
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show the choice, and change nothing")
 	flags.StringVar(&workload, "workload", "", "tune for the queries in this `file` in place of the log")
 	return cmd
@@ -147,18 +148,24 @@ func showTuning(cmd *cobra.Command, table string, tuning *ballpark.Tuning, dry b
 			rows = append(rows, []any{c.Action, c.Name, "keyed by " + c.Key, render.Percent(c.Share), render.Bytes(c.Bytes), ""})
 			continue
 		}
-		rows = append(rows, []any{c.Action, c.Name, strings.Join(c.Columns, ", "), render.Count(c.Cap), render.Bytes(c.Bytes), fmt.Sprintf("%.1fx fewer", c.Saving)})
+		rows = append(rows, []any{
+			c.Action, c.Name, strings.Join(c.Columns, ", "), render.Count(c.Cap),
+			render.Bytes(c.Bytes), fmt.Sprintf("%.1fx fewer", c.Saving),
+		})
 	}
 	if len(rows) == 0 {
-		fmt.Fprintf(w, "No stratified sample is worth building within %s, so the base sample has the whole budget.\n", render.Bytes(tuning.Allowed))
+		fmt.Fprintf(w, "No stratified sample is worth building within %s, so the base sample has the whole budget.\n",
+			render.Bytes(tuning.Allowed))
 		return nil
 	}
 	if err := list(w, []string{"action", "sample", "stratified by", "cap", "size", "rows to show every stratum"}, rows); err != nil {
 		return err
 	}
 	fmt.Fprintf(w, "Cost: %s built and %s dropped, leaving %s of the %s that such samples may take.\n",
-		render.Bytes(totals["build"]), render.Bytes(totals["drop"]), render.Bytes(totals["build"]+totals["keep"]), render.Bytes(tuning.Allowed))
-	fmt.Fprintf(w, "Predicted gain: coverage of rare groups goes from %s to %s.\n", render.Percent(tuning.Before), render.Percent(tuning.After))
+		render.Bytes(totals["build"]), render.Bytes(totals["drop"]),
+		render.Bytes(totals["build"]+totals["keep"]), render.Bytes(tuning.Allowed))
+	fmt.Fprintf(w, "Predicted gain: coverage of rare groups goes from %s to %s.\n",
+		render.Percent(tuning.Before), render.Percent(tuning.After))
 	if dry {
 		fmt.Fprintln(w, "This was a dry run, and nothing has changed.")
 	}

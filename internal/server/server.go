@@ -92,7 +92,8 @@ func (s *Server) listen(protocol service.Protocol, address string) (net.Listener
 		return nil, fmt.Errorf("%w; choose another address with --%s", err, protocol)
 	}
 	if tcp, _ := listener.Addr().(*net.TCPAddr); !tcp.IP.IsLoopback() && s.config.TLS == nil {
-		s.config.Log.Warn("other machines can connect, and without TLS the token and the answers travel in the clear", "protocol", protocol, "address", tcp)
+		s.config.Log.Warn("other machines can connect, and without TLS the token and the answers travel in the clear",
+			"protocol", protocol, "address", tcp)
 	}
 	return netutil.LimitListener(listener, maxSockets), nil
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/sql/binding"
 )
 
-// Homes are those of one store's tables. They are safe for concurrent use.
+// Homes holds the homes of one store's tables. It is safe for concurrent use.
 type Homes struct {
 	store  catalog.Store
 	binder *binding.Binder
@@ -90,7 +90,8 @@ func (h *Homes) CheckSame(table, asked *catalog.Table) error {
 	case own != other:
 		return fault.New(fault.Argument, "%s is %s; drop it first, or choose another name", table.Name, own)
 	case was != nil && (was.Table != asked.Remote.Table || was.Schema != asked.Remote.Schema):
-		return fault.New(fault.Argument, "%s is %s, with its samples in %s; drop it first, or choose another name", table.Name, was.Table, was.Schema)
+		return fault.New(fault.Argument, "%s is %s, with its samples in %s; drop it first, or choose another name",
+			table.Name, was.Table, was.Schema)
 	default:
 		return nil
 	}

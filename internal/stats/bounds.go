@@ -60,7 +60,7 @@ func (e *Evidence) floor(test Test) float64 {
 	return e.floorOf(test, e.Total(), e.Seen(), unread.Lo, unread.Hi)
 }
 
-// floorOf is floor, given the values seen and the range of the others.
+// floorOf is a lower bound on the total, given its estimate, the values seen and the range of the others.
 func (e *Evidence) floorOf(test Test, estimate float64, seen Moments, lo, hi float64) float64 {
 	floor := seen.Sum()
 	// Whatever the sample says, the unread values can move the total only so far.

@@ -51,7 +51,8 @@ func New(t *testing.T) *Bed {
 	store, binder := catalog.Store{Dir: filepath.Join(dir, "store")}, binding.New(engine)
 	set := tables.New(store, source.New(store, engine, binder, dir), engine)
 	executor := &exec.Executor{
-		Tables: set, Engine: engine, Parser: syntax.NewParser(engine), Binder: binder, Scanner: sqlscan.New(), Threads: 2, ResultBytes: 1 << 30,
+		Tables: set, Engine: engine, Parser: syntax.NewParser(engine),
+		Binder: binder, Scanner: sqlscan.New(), Threads: 2, ResultBytes: 1 << 30,
 	}
 	return &Bed{T: t, Dir: dir, Executor: executor, Keeper: &upkeep.Keeper{Tables: set, Engine: engine, Threads: 2}}
 }
@@ -116,7 +117,8 @@ func (b *Bed) Samples(table *catalog.Snapshot) (*access.Table, error) {
 func (b *Bed) Frame(sql string) *access.Frame {
 	statement, scan := b.Statement(sql), Must(b.Plan(sql)).Root.Scan
 	request := &access.Request{
-		Plan: scan, Clauses: statement.Query.Clauses, Risk: statement.Risk, Scanner: b.Executor.Scanner, Tables: b.Samples, Work: &access.Work{},
+		Plan: scan, Clauses: statement.Query.Clauses, Risk: statement.Risk,
+		Scanner: b.Executor.Scanner, Tables: b.Samples, Work: &access.Work{},
 	}
 	return Must(Must(b.Samples(scan.Table)).Frames(request))[0]
 }

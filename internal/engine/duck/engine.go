@@ -186,7 +186,7 @@ func withConn[T any](ctx context.Context, e *Engine, work func(capi.Connection) 
 	}
 }
 
-// awaitConn is withConn on the caller's goroutine, to the end of work.
+// awaitConn borrows a connection and runs work on the caller's goroutine, so it returns only when work has.
 func awaitConn[T any](ctx context.Context, e *Engine, work func(capi.Connection) (T, error)) (T, error) {
 	var none T
 	conn, err := e.borrow()

@@ -174,13 +174,14 @@ func prepare(conn capi.Connection, sql string) (capi.PreparedStatement, error) {
 	return stmt, err
 }
 
-// prepareOpen is prepare for a query that may have parameters.
+// prepareOpen prepares a query that may have parameters.
 func prepareOpen(conn capi.Connection, sql string) (capi.PreparedStatement, error) {
 	var stmt capi.PreparedStatement
 	var err error
 	if capi.Prepare(conn, sql, &stmt) == capi.StateError {
 		err = newError(capi.PrepareError(stmt))
-	} else if kind := capi.PreparedStatementType(stmt); kind != capi.StatementTypeSelect && kind != capi.StatementTypeExplain && !isPivot(stmt) {
+	} else if kind := capi.PreparedStatementType(stmt); kind != capi.StatementTypeSelect &&
+		kind != capi.StatementTypeExplain && !isPivot(stmt) {
 		err = ErrNotQuery
 	}
 	if err != nil {

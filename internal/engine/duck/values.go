@@ -26,7 +26,8 @@ func Values(rows [][]any, types []Type) string {
 		}
 	}
 	list, _ := json.Marshal(texts)
-	return fmt.Sprintf(`SELECT %s FROM (SELECT unnest(from_json(%s, '[["VARCHAR"]]')) AS cells)`, strings.Join(items, ", "), Text(string(list)))
+	return fmt.Sprintf(`SELECT %s FROM (SELECT unnest(from_json(%s, '[["VARCHAR"]]')) AS cells)`,
+		strings.Join(items, ", "), Text(string(list)))
 }
 
 // castable is text that DuckDB casts back to a value.

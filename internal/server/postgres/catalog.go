@@ -91,7 +91,8 @@ func (t *translator) facts(name string) string {
 		var rows [][]any
 		for _, p := range pgTypes {
 			a := p.array()
-			rows = append(rows, []any{p.oid, p.name, p.title, p.size, p.category, 0, a.oid}, []any{a.oid, a.name, a.title, a.size, a.category, p.oid, 0})
+			rows = append(rows, []any{p.oid, p.name, p.title, p.size, p.category, 0, a.oid},
+				[]any{a.oid, a.name, a.title, a.size, a.category, p.oid, 0})
 		}
 		return values("oid, name, title, size, category, element, plural", []any{0, "", "", 0, "", 0, 0}, rows...)
 	case "tables":

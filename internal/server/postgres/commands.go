@@ -29,7 +29,8 @@ type words []syntax.Token
 
 // accept steps over the keywords if they are next.
 func (w *words) accept(keywords ...string) bool {
-	if len(*w) < len(keywords) || !slices.EqualFunc((*w)[:len(keywords)], keywords, func(t syntax.Token, keyword string) bool { return t.Is(keyword) }) {
+	if len(*w) < len(keywords) ||
+		!slices.EqualFunc((*w)[:len(keywords)], keywords, func(t syntax.Token, keyword string) bool { return t.Is(keyword) }) {
 		return false
 	}
 	*w = (*w)[len(keywords):]

@@ -87,7 +87,8 @@ func (s *Server) serve(socket net.Conn) {
 	} else if s.draining.Err() != nil {
 		err = fail(stateShutdown, "the server is shutting down")
 	}
-	if _, broken := errors.AsType[net.Error](err); err != nil && !broken && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+	_, broken := errors.AsType[net.Error](err)
+	if err != nil && !broken && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		s.Log.Info("connection ended", "protocol", service.Postgres, "client", socket.RemoteAddr(), "error", err)
 		c.wire.Send(response("FATAL", err))
 		_ = c.flush()

@@ -78,7 +78,8 @@ func (c *conn) parse(m *pgproto3.Parse) error {
 		size += len(name) + len(s.sql) + 4*len(s.params)
 	}
 	if len(c.statements) >= maxStatements || size > maxPreparedSize {
-		return fail(stateLimit, "a connection may keep %d prepared statements, of %d bytes in all; close some", maxStatements, maxPreparedSize)
+		return fail(stateLimit, "a connection may keep %d prepared statements, of %d bytes in all; close some",
+			maxStatements, maxPreparedSize)
 	}
 	template, err := syntax.NewTemplate(m.Query)
 	if errors.Is(err, syntax.ErrTooLong) {
@@ -135,7 +136,7 @@ func (c *conn) infer(s *statement) (fields []field, err error) {
 			declared[i] = strings.TrimSuffix(declared[i], "[]")
 		}
 	}
-	err = c.query(&statement{sql: sql}, func(ctx context.Context, t translation) error {
+	err = c.query(&statement{sql: sql}, func(ctx context.Context, t restatement) error {
 		d, err := t.session.Describe(ctx, t.sql, declared...)
 		if err != nil {
 			return err
@@ -161,7 +162,8 @@ func withoutAny(s *statement) (sql string, lists map[int]bool) {
 	text, tokens, lists := []byte(s.sql), syntax.Tokens(s.sql), map[int]bool{}
 	for i := 0; i+3 < len(tokens); i++ {
 		number, isParameter := strings.CutPrefix(tokens[i+2].Value(), "$")
-		if n, err := strconv.Atoi(number); err == nil && isParameter && tokens[i].Is("any", "all") && tokens[i+1].Is("(") && tokens[i+3].Is(")") {
+		n, err := strconv.Atoi(number)
+		if err == nil && isParameter && tokens[i].Is("any", "all") && tokens[i+1].Is("(") && tokens[i+3].Is(")") {
 			start, _ := tokens[i].Span()
 			copy(text[start:], "   ")
 			lists[n-1] = true

@@ -55,7 +55,7 @@ func (f formats) of(i int) int16 {
 }
 
 // query has work run a statement's translation, and places an error in the client's text.
-func (c *conn) query(s *statement, work func(context.Context, translation) error) error {
+func (c *conn) query(s *statement, work func(context.Context, restatement) error) error {
 	t, err := c.translate(s.sql)
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (c *conn) open(p *portal) error {
 		p.opened, p.fields = true, p.command.fields
 		return nil
 	}
-	err := c.query(p.statement, func(ctx context.Context, t translation) error {
+	err := c.query(p.statement, func(ctx context.Context, t restatement) error {
 		p.cursor = newCursor(c.alive, c.idleTime, func(ctx context.Context) iter.Seq2[*ballpark.Answer, error] {
 			return c.Stream(ctx, service.Postgres, t.session, t.sql, ballpark.Params(p.values...))
 		})

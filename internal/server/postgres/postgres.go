@@ -59,7 +59,10 @@ func New(s *service.Service, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &Server{Service: s, tls: config.TLS, variables: initialVariables(config.Defaults, fmt.Sprint(zone.Rows[0][0])), conns: map[uint32]*conn{}}
+	server := &Server{
+		Service: s, tls: config.TLS, variables: initialVariables(config.Defaults, fmt.Sprint(zone.Rows[0][0])),
+		conns: map[uint32]*conn{},
+	}
 	server.idleTime = config.IdleTime
 	server.alive, server.kill = context.WithCancel(context.Background())
 	server.draining, server.drain = context.WithCancel(server.alive)

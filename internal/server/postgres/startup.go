@@ -71,7 +71,8 @@ func (c *conn) login(startup *pgproto3.StartupMessage) error {
 	if err != nil {
 		return err
 	}
-	if password, ok := message.(*pgproto3.PasswordMessage); !ok || !c.Admits(service.Postgres, c.socket.RemoteAddr().String(), password.Password) {
+	password, ok := message.(*pgproto3.PasswordMessage)
+	if !ok || !c.Admits(service.Postgres, c.socket.RemoteAddr().String(), password.Password) {
 		return fail(stateWrongPassword, "the password is wrong; use the token that the server printed, with any user name")
 	}
 	c.wire.Send(&pgproto3.AuthenticationOk{})

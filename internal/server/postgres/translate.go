@@ -10,8 +10,8 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
-// A translation is a client's query as the gate gets it.
-type translation struct {
+// A restatement is a client's query as the gate gets it.
+type restatement struct {
 	sql     string
 	session *ballpark.Session
 	// moved says that positions in sql are not those of the client's text.
@@ -23,7 +23,7 @@ type translation struct {
 //	SELECT x FROM public.t                     SELECT x FROM t
 //	SELECT version()                           SELECT 'PostgreSQL …' AS version
 //	SELECT relname FROM pg_catalog.pg_class    WITH bp_pg_class AS (…) SELECT relname FROM bp_pg_class
-func (c *conn) translate(sql string) (translation, error) {
+func (c *conn) translate(sql string) (restatement, error) {
 	t := &translator{conn: c, tokens: syntax.Tokens(sql), edits: map[int]string{}}
 	for i := range t.tokens {
 		t.onCatalog = t.onCatalog || t.relation(i) != "" && (t.at(i-1).Is("from", "join") || t.qualifier(i) != "") ||
@@ -32,12 +32,12 @@ func (c *conn) translate(sql string) (translation, error) {
 	if t.onCatalog {
 		var err error
 		if t.tables, err = c.Tables(c.alive); err != nil {
-			return translation{}, err
+			return restatement{}, err
 		}
 	}
 	t.rewrite()
 
-	out, done := translation{session: c.session}, 0
+	out, done := restatement{session: c.session}, 0
 	var text strings.Builder
 	for i, token := range t.tokens {
 		if edit, edited := t.edits[i]; edited {
@@ -126,7 +126,8 @@ func (t *translator) rewrite() {
 		_, gone := t.edits[i]
 		switch {
 		case name == "" || gone:
-		case t.at(i+1).Is(".") && t.at(i+2).Name() != "" && (name == "public" || t.qualifier(i+2) != "" || name == strings.ToLower(t.database) && t.at(i+2).Name() == "public"):
+		case t.at(i+1).Is(".") && t.at(i+2).Name() != "" &&
+			(name == "public" || t.qualifier(i+2) != "" || name == strings.ToLower(t.database) && t.at(i+2).Name() == "public"):
 			t.replace(i, i+1, "")
 		case t.onCatalog && t.relation(i) != "":
 			t.edits[i] = t.relation(i)
@@ -143,7 +144,8 @@ func (t *translator) rewrite() {
 		case t.onCatalog && t.cast(first, i):
 		default:
 			last, replaced := t.call(i, closers[i+1])
-			if replaced && listing && t.at(i).Depth() == 0 && t.at(first-1).Is("select", ",") && (last+1 == len(t.tokens) || t.at(last+1).Is(",", "from", ";")) {
+			if replaced && listing && t.at(i).Depth() == 0 && t.at(first-1).Is("select", ",") &&
+				(last+1 == len(t.tokens) || t.at(last+1).Is(",", "from", ";")) {
 				t.edits[last] += " AS " + duck.Name(name)
 			}
 		}
@@ -158,7 +160,8 @@ var (
 
 // systemTypes are the types of the catalog, and what stands in for them.
 var systemTypes = map[string]string{
-	"regclass": "BIGINT", "regtype": "VARCHAR", "regproc": "VARCHAR", "regnamespace": "VARCHAR", "name": "VARCHAR", "int2vector": "BIGINT[]",
+	"regclass": "BIGINT", "regtype": "VARCHAR", "regproc": "VARCHAR",
+	"regnamespace": "VARCHAR", "name": "VARCHAR", "int2vector": "BIGINT[]",
 }
 
 // cast rewrites a type of the catalog that starts at first and is named at i. A name
@@ -188,7 +191,8 @@ func (t *translator) cast(first, i int) bool {
 // 0 if it has no brackets. It gives the call's last token.
 func (t *translator) call(i, closer int) (last int, replaced bool) {
 	name, last := t.at(i).Name(), max(i, closer)
-	if t.at(i-1).Is("as") || t.at(i-1).Is(".") && t.qualifier(i) == "" || closer == 0 && !t.at(i).Is("current_user", "session_user", "current_role", "current_schema", "current_catalog") {
+	if t.at(i-1).Is("as") || t.at(i-1).Is(".") && t.qualifier(i) == "" ||
+		closer == 0 && !t.at(i).Is("current_user", "session_user", "current_role", "current_schema", "current_catalog") {
 		return i, false
 	}
 	if value, known := t.constant(name, t.at(i+2)); known {
@@ -201,7 +205,7 @@ func (t *translator) call(i, closer int) (last int, replaced bool) {
 	return i, false
 }
 
-// keepingParameters is sql, with a use of each parameter among the tokens that it replaces.
+// keepingParameters adds to sql a use of each parameter among the tokens that sql replaces.
 func (t *translator) keepingParameters(first, last int, sql string) string {
 	var parameters []string
 	for _, token := range t.tokens[first : last+1] {

@@ -13,7 +13,7 @@ import (
 // A pgType is a type of Postgres.
 type pgType struct {
 	oid, arrayOID uint32
-	// name is that of pg_type, and title the one that people see.
+	// name is the type's name in pg_type, and title is the name that people see.
 	name, title string
 	size        int16 // -1 if it varies
 	category    string
@@ -26,14 +26,18 @@ var pgTypes = []pgType{
 	{pgtype.Int2OID, pgtype.Int2ArrayOID, "int2", "smallint", 2, "N", []string{"SMALLINT", "TINYINT", "UTINYINT"}},
 	{pgtype.Int4OID, pgtype.Int4ArrayOID, "int4", "integer", 4, "N", []string{"INTEGER", "USMALLINT"}},
 	{pgtype.Int8OID, pgtype.Int8ArrayOID, "int8", "bigint", 8, "N", []string{"BIGINT", "UINTEGER"}},
-	{pgtype.NumericOID, pgtype.NumericArrayOID, "numeric", "numeric", -1, "N", []string{"DECIMAL", "HUGEINT", "UBIGINT", "UHUGEINT", "BIGNUM"}},
+	{pgtype.NumericOID, pgtype.NumericArrayOID, "numeric", "numeric", -1, "N",
+		[]string{"DECIMAL", "HUGEINT", "UBIGINT", "UHUGEINT", "BIGNUM"}},
 	{pgtype.Float4OID, pgtype.Float4ArrayOID, "float4", "real", 4, "N", []string{"FLOAT"}},
 	{pgtype.Float8OID, pgtype.Float8ArrayOID, "float8", "double precision", 8, "N", []string{"DOUBLE"}},
 	{pgtype.TextOID, pgtype.TextArrayOID, "text", "text", -1, "S", []string{"VARCHAR"}},
 	{pgtype.DateOID, pgtype.DateArrayOID, "date", "date", 4, "D", []string{"DATE"}},
-	{pgtype.TimeOID, pgtype.TimeArrayOID, "time", "time without time zone", 8, "D", []string{"TIME"}},
-	{pgtype.TimestampOID, pgtype.TimestampArrayOID, "timestamp", "timestamp without time zone", 8, "D", []string{"TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"}},
-	{pgtype.TimestamptzOID, pgtype.TimestamptzArrayOID, "timestamptz", "timestamp with time zone", 8, "D", []string{"TIMESTAMP WITH TIME ZONE"}},
+	{pgtype.TimeOID, pgtype.TimeArrayOID, "time", "time without time zone", 8, "D",
+		[]string{"TIME"}},
+	{pgtype.TimestampOID, pgtype.TimestampArrayOID, "timestamp", "timestamp without time zone",
+		8, "D", []string{"TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"}},
+	{pgtype.TimestamptzOID, pgtype.TimestamptzArrayOID, "timestamptz", "timestamp with time zone", 8, "D",
+		[]string{"TIMESTAMP WITH TIME ZONE"}},
 	{pgtype.IntervalOID, pgtype.IntervalArrayOID, "interval", "interval", 16, "T", []string{"INTERVAL"}},
 	{pgtype.UUIDOID, pgtype.UUIDArrayOID, "uuid", "uuid", 16, "U", []string{"UUID"}},
 	{pgtype.ByteaOID, pgtype.ByteaArrayOID, "bytea", "bytea", -1, "U", []string{"BLOB"}},

@@ -27,7 +27,10 @@ func (f field) encode(types *pgtype.Map, format int16, value any) ([]byte, error
 	}
 	switch value.(type) {
 	case ballpark.Eternity: // all three kinds of date scan it from text
-		eternal := map[uint32]sql.Scanner{pgtype.DateOID: &pgtype.Date{}, pgtype.TimestampOID: &pgtype.Timestamp{}, pgtype.TimestamptzOID: &pgtype.Timestamptz{}}[f.oid]
+		eternal := map[uint32]sql.Scanner{
+			pgtype.DateOID: &pgtype.Date{}, pgtype.TimestampOID: &pgtype.Timestamp{},
+			pgtype.TimestamptzOID: &pgtype.Timestamptz{},
+		}[f.oid]
 		if err := eternal.Scan(f.Text(value)); err != nil {
 			return nil, err
 		}

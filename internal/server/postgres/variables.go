@@ -44,7 +44,9 @@ var (
 func initialVariables(defaults ballpark.Settings, zone string) variables {
 	v := maps.Clone(fixed)
 	maps.Copy(v, free)
-	v["error"], v["time_limit"], v["confidence"] = cmp.Or(defaults.Error, "off"), cmp.Or(defaults.TimeLimit, "off"), cmp.Or(defaults.Confidence, "95%")
+	v["error"] = cmp.Or(defaults.Error, "off")
+	v["time_limit"] = cmp.Or(defaults.TimeLimit, "off")
+	v["confidence"] = cmp.Or(defaults.Confidence, "95%")
 	v["timezone"] = zone
 	return v
 }

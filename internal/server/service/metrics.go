@@ -47,7 +47,8 @@ func newMetrics(gate *ballpark.Gate) *Metrics {
 		running:     add.NewGauge(prometheus.GaugeOpts{Name: "queries_running", Help: "Statements in progress."}),
 		rowsRead:    add.NewCounter(prometheus.CounterOpts{Name: "rows_read_total", Help: "Rows scanned for answers."}),
 		seconds: add.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "query_seconds", Help: "Time from a statement's text to its answer.", Buckets: prometheus.ExponentialBuckets(0.0005, 2, 17),
+			Name: "query_seconds", Help: "Time from a statement's text to its answer.",
+			Buckets: prometheus.ExponentialBuckets(0.0005, 2, 17),
 		}, []string{"protocol"}),
 	}
 }

@@ -74,7 +74,9 @@ func (s *Service) Tables(ctx context.Context) (tables []ballpark.Table, err erro
 const slowQuery = time.Second
 
 // Query is session.Query, logged and measured.
-func (s *Service) Query(ctx context.Context, protocol Protocol, session *ballpark.Session, sql string, options ...ballpark.QueryOption) (*ballpark.Answer, error) {
+func (s *Service) Query(
+	ctx context.Context, protocol Protocol, session *ballpark.Session, sql string, options ...ballpark.QueryOption,
+) (*ballpark.Answer, error) {
 	start := time.Now()
 	s.Metrics.running.Inc()
 	defer s.Metrics.running.Dec()

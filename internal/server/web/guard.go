@@ -23,7 +23,8 @@ func guarded(next http.Handler, hosts []string) http.Handler {
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		name := (&url.URL{Host: r.Host}).Hostname()
 		if _, err := netip.ParseAddr(name); err != nil && !strings.EqualFold(name, "localhost") && !known(name) {
-			Fail(w, errorf(ballpark.CodeForbidden, "this server does not answer to the name %q; start it with --host to allow a name", name))
+			Fail(w, errorf(ballpark.CodeForbidden,
+				"this server does not answer to the name %q; start it with --host to allow a name", name))
 			return
 		}
 		if origin := r.Header.Get("Origin"); origin != "" {
@@ -43,7 +44,8 @@ func (a api) authorized(next http.Handler) http.Handler {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		if !strings.EqualFold(scheme, "Bearer") || !a.Admits(service.HTTP, r.RemoteAddr, token) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			Fail(w, errorf(codeUnauthorized, "the token is missing or wrong; send the one that the server printed, as Authorization: Bearer TOKEN"))
+			Fail(w, errorf(codeUnauthorized,
+				"the token is missing or wrong; send the one that the server printed, as Authorization: Bearer TOKEN"))
 			return
 		}
 		hold := a.Gate.Hold()

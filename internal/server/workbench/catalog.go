@@ -45,7 +45,7 @@ type example struct {
 //go:embed examples.sql
 var exampleScript string
 
-// examples lists those that are written for a table.
+// examples lists the example queries that are written for a table.
 func examples(table string) (list []example) {
 	for paragraph := range strings.SplitSeq(strings.TrimSpace(exampleScript), "\n\n") {
 		if title, sql, _ := strings.Cut(paragraph, "\n"); strings.Contains(sql, "\nFROM "+table+"\n") {

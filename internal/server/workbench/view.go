@@ -88,7 +88,8 @@ func newView(answer *ballpark.Answer) *view {
 		v.Sample, v.Guarantee = answer.Stats.Sample, render.Guarantee(answer)
 	}
 	for _, n := range answer.Notes {
-		v.Notes = append(v.Notes, note{n.Text, !slices.Contains([]string{ballpark.NoteExact, ballpark.NoteLearned, ballpark.NoteTies}, n.Code)})
+		harmless := slices.Contains([]string{ballpark.NoteExact, ballpark.NoteLearned, ballpark.NoteTies}, n.Code)
+		v.Notes = append(v.Notes, note{Text: n.Text, Warning: !harmless})
 	}
 	if answer.Verification != nil {
 		v.Verdict, v.Outside = render.Verdict(answer), answer.Verification.Outside > 0
@@ -122,7 +123,8 @@ func (v *view) addTable(answer *ballpark.Answer) {
 	}
 	shown := head(answer)
 	if len(shown) < len(answer.Rows) {
-		v.Notes = append(v.Notes, note{Text: fmt.Sprintf("the table shows the first %s; the CSV has them all", render.Plural(len(shown), "row"))})
+		v.Notes = append(v.Notes,
+			note{Text: fmt.Sprintf("the table shows the first %s; the CSV has them all", render.Plural(len(shown), "row"))})
 	}
 	settles := answer.Settled != nil && (!answer.Met || !answer.Exact && answer.Promise != "")
 	for r, values := range shown {
@@ -149,7 +151,8 @@ func (v *view) addPlan(answer *ballpark.Answer) {
 		slowest = max(slowest, p.Time.Seconds())
 	}
 	for _, p := range answer.Profile {
-		v.Profile = append(v.Profile, prediction{p.Error, p.Sample, render.Count(p.Rows), render.Duration(p.Time), p.Time.Seconds() / slowest})
+		v.Profile = append(v.Profile,
+			prediction{p.Error, p.Sample, render.Count(p.Rows), render.Duration(p.Time), p.Time.Seconds() / slowest})
 	}
 }
 

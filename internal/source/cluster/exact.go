@@ -27,20 +27,20 @@ func (*Home) Definition(now *catalog.Snapshot) string {
 	return "SELECT " + strings.Join(items, ", ") + " FROM range(1) WHERE " + failure + " = ''"
 }
 
-// A translation is an exact query as the cluster would run it.
-type translation struct {
+// A placement says where an exact query runs, and has the SQL that the cluster would run.
+type placement struct {
 	sql     string
 	columns []duck.Column
-	// tables are the ones that it was found to read.
+	// tables are the tables that the query was found to read.
 	tables []home.Table
-	// here says that those are on the cluster. If not, DuckDB runs the query, which may only
+	// here says that the query reads tables on the cluster. If not, DuckDB runs the query, which may only
 	// mention such a table, or describe it.
 	here bool
 	// refusal is why it could not be translated.
 	refusal error
 }
 
-func (h *Home) translate(ctx context.Context, e home.Exact) (t translation, err error) {
+func (h *Home) translate(ctx context.Context, e home.Exact) (t placement, err error) {
 	if _, err := h.engine.Describe(ctx, e.SQL); err != nil {
 		return t, err
 	}
@@ -53,7 +53,8 @@ func (h *Home) translate(ctx context.Context, e home.Exact) (t translation, err 
 		t.tables = append(t.tables, table)
 		t.here = t.here || !table.Home.Embedded()
 		if first := t.tables[0]; table.Home != first.Home {
-			return nil, fmt.Errorf("a query runs in one place, but %s is %s and %s is %s", first.Table.Name, first.Home, table.Table.Name, table.Home)
+			return nil, fmt.Errorf("a query runs in one place, but %s is %s and %s is %s",
+				first.Table.Name, first.Home, table.Table.Name, table.Home)
 		}
 		if table.Home.Embedded() {
 			return &translate.Table{Columns: table.Columns}, nil
@@ -112,5 +113,6 @@ func (h *Home) refersToCluster(ctx context.Context, e home.Exact) bool {
 
 // Outdated implements home.Home.
 func (*Home) Outdated(err error) bool {
-	return trino.Named(err, "COLUMN_NOT_FOUND", "INVALID_ARGUMENTS", "HIVE_FILE_NOT_FOUND", "HIVE_CANNOT_OPEN_SPLIT", "ICEBERG_CANNOT_OPEN_SPLIT")
+	return trino.Named(err, "COLUMN_NOT_FOUND", "INVALID_ARGUMENTS",
+		"HIVE_FILE_NOT_FOUND", "HIVE_CANNOT_OPEN_SPLIT", "ICEBERG_CANNOT_OPEN_SPLIT")
 }

@@ -43,7 +43,10 @@ type Config struct {
 // NewSite makes the Site of a table.
 func NewSite(config Config, now *catalog.Snapshot) *Site {
 	relations, _ := lru.New[string, *translate.Table](4096)
-	return &Site{config.Cluster, config.Engine, config.Binder, now, "ballpark_" + catalog.Digest(config.Owner) + "_", config.Find, relations}
+	return &Site{
+		config.Cluster, config.Engine, config.Binder, now,
+		"ballpark_" + catalog.Digest(config.Owner) + "_", config.Find, relations,
+	}
 }
 
 // Traits implements site.Site.
@@ -99,16 +102,21 @@ func (*Site) Steady(catalog.Files) error { return nil }
 
 // Source implements site.Site. A cluster does not number a file's rows, so RowColumn is a new random number each time.
 func (s *Site) Source(files catalog.Files, columns []duck.Column) string {
-	file, row := duck.Column{Name: catalog.FileColumn, Type: catalog.OwnTypes[catalog.FileColumn]}, duck.Column{Name: catalog.RowColumn, Type: duck.Double}
-	return s.name(fmt.Sprintf("SELECT %s, 1 - random() AS %s, %s FROM (%s)", syntax.Join(syntax.Cols(columns), ", "), duck.Name(row.Name), duck.Name(file.Name), trino.Source(s.now, files)),
+	file := duck.Column{Name: catalog.FileColumn, Type: catalog.OwnTypes[catalog.FileColumn]}
+	row := duck.Column{Name: catalog.RowColumn, Type: duck.Double}
+	return s.name(fmt.Sprintf("SELECT %s, 1 - random() AS %s, %s FROM (%s)",
+		syntax.Join(syntax.Cols(columns), ", "), duck.Name(row.Name), duck.Name(file.Name), trino.Source(s.now, files)),
 		append(slices.Clip(columns), row, file))
 }
 
 // Random implements site.Site.
 func (*Site) Random(uint64) string { return duck.Name(catalog.RowColumn) }
 
-// ownOrder is that of the columns after the table's in a segment. It has the last only in some families, as either of two.
-var ownOrder = map[string]int{catalog.FileColumn: 0, catalog.ClassColumn: 1, catalog.StepColumn: 2, catalog.StratumColumn: 3, catalog.UnitColumn: 3}
+// ownOrder places Ballpark's own columns in a segment, after the table's. The last place holds the
+// stratum in a stratified family and the unit in a keyed one, and is absent otherwise.
+var ownOrder = map[string]int{
+	catalog.FileColumn: 0, catalog.ClassColumn: 1, catalog.StepColumn: 2, catalog.StratumColumn: 3, catalog.UnitColumn: 3,
+}
 
 // Segments implements site.Site.
 func (s *Site) Segments(_ string, segments []catalog.Segment, columns []duck.Column, own ...string) string {
@@ -133,7 +141,8 @@ func (s *Site) Segments(_ string, segments []catalog.Segment, columns []duck.Col
 // Numbers implements site.Site.
 func (s *Site) Numbers(numbers []int64) string {
 	list, _ := json.Marshal(numbers)
-	return s.name(fmt.Sprintf("SELECT n FROM UNNEST(CAST(json_parse(%s) AS ARRAY(BIGINT))) AS listed(n)", trino.Text(string(list))), []duck.Column{{Name: "n", Type: duck.BigInt}})
+	return s.name(fmt.Sprintf("SELECT n FROM UNNEST(CAST(json_parse(%s) AS ARRAY(BIGINT))) AS listed(n)",
+		trino.Text(string(list))), []duck.Column{{Name: "n", Type: duck.BigInt}})
 }
 
 // stored is Trino's SQL for a table that the site wrote. place gives each column's there, or -1 for one of NULLs.

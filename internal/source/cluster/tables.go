@@ -64,7 +64,8 @@ func (s *Site) Write(ctx context.Context, _ string, output site.Output) (*site.W
 		return nil, err
 	}
 	written := &site.Written{Columns: columns}
-	if written.Relation, err = s.create(ctx, output.File, rows, columns); err != nil || output.Scratch {
+	written.Relation, err = s.create(ctx, output.File, rows, columns)
+	if err != nil || output.Scratch {
 		return written, err
 	}
 	written.Bytes, err = s.cluster.Bytes(ctx, s.table(output.File), s.now.Remote.Iceberg)
@@ -172,7 +173,8 @@ func (s *Site) Send(ctx context.Context, query string) (relation string, release
 			batch = append(batch, string(cells))
 			size += len(cells)
 		}
-		values := fmt.Sprintf("SELECT %s FROM UNNEST(CAST(json_parse(%s) AS ARRAY(ARRAY(VARCHAR)))) AS sent(cells)", strings.Join(items, ", "), trino.Text("["+strings.Join(batch, ",")+"]"))
+		values := fmt.Sprintf("SELECT %s FROM UNNEST(CAST(json_parse(%s) AS ARRAY(ARRAY(VARCHAR)))) AS sent(cells)",
+			strings.Join(items, ", "), trino.Text("["+strings.Join(batch, ",")+"]"))
 		if relation == "" {
 			relation, err = s.create(ctx, file, values, columns)
 		} else {

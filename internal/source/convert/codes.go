@@ -26,7 +26,7 @@ func (s spelling) uneven() bool { return s&1 != 0 && bits.OnesCount64(uint64(s>>
 
 // holdsCodes reports whether a column that fits a reading of numbers has values such as
 // 1.1 and 1.10, which the reading would merge. It then notes two of them.
-func (j *job) holdsCodes(ctx context.Context, t *table, c *column, r reading) (bool, error) {
+func (j *job) holdsCodes(ctx context.Context, t *sheet, c *column, r reading) (bool, error) {
 	if r.typ != duck.Double || r.decimal != "." || c.forced != "" || c.holds != anything || !c.spelling.uneven() {
 		return false, nil
 	}

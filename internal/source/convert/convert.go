@@ -1,6 +1,6 @@
 // Package convert turns a CSV, TSV or JSON Lines file into a Parquet file.
 //
-// A file is first seen as a table of text. A reading is one way to take text
+// A file is first seen as a sheet: columns of text. A reading is one way to take text
 // for a value, such as "a number with a decimal comma", and a column gets a
 // reading only if every value in the file fits it. The first rows suggest the
 // readings, one pass checks them, and a second writes the result.
@@ -153,7 +153,7 @@ func (j *job) run(ctx context.Context, target string) (err error) {
 	return os.Rename(j.output(), target)
 }
 
-// format is the one that the file's name gives, or else the one that its start suggests.
+// format gives the format that the file's name states, or else the one that its first bytes suggest.
 func (j *job) format(ctx context.Context) func(*job, context.Context) error {
 	switch named := formats[j.source.extension]; {
 	case named != nil:

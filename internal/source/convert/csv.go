@@ -34,7 +34,7 @@ func (j *job) fromCSV(ctx context.Context) error {
 		if j.NoQuotes {
 			quote = ""
 		}
-		err := j.convert(ctx, j.csvTable(l, j.source, l.delimiter, quote, !j.NoHeader))
+		err := j.convert(ctx, j.csvSheet(l, j.source, l.delimiter, quote, !j.NoHeader))
 		if refusal := new(duck.Error); !errors.As(err, &refusal) || refusal.Kind == "Out of Memory" {
 			return err
 		}
@@ -48,7 +48,7 @@ func (j *job) fromCSV(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t := j.csvTable(l, tidy, ",", `"`, true)
+	t := j.csvSheet(l, tidy, ",", `"`, true)
 	t.emptied = totals
 	if totals > 0 {
 		j.note("skipped %s of totals", counted(totals, "row"))
@@ -56,15 +56,16 @@ func (j *job) fromCSV(ctx context.Context) error {
 	return j.convert(ctx, t)
 }
 
-func (j *job) csvTable(l layout, f file, delimiter, quote string, header bool) *table {
-	t := &table{delimited: true, semicolons: l.delimiter == ";"}
+func (j *job) csvSheet(l layout, f file, delimiter, quote string, header bool) *sheet {
+	t := &sheet{delimited: true, semicolons: l.delimiter == ";"}
 	var declared []string
 	for i, name := range l.header.fields {
 		c := &column{name: norm.NFC.String(strings.TrimSpace(name)), sql: fmt.Sprintf("c%d", i), trimmed: l.spaced() && !j.Verbatim}
 		t.columns = append(t.columns, c)
 		declared = append(declared, c.sql+": 'VARCHAR'")
 	}
-	t.from = fmt.Sprintf("read_csv(%s, auto_detect = false, strict_mode = true, comment = '', header = %t, delim = %s, quote = %s, escape = %[4]s, columns = {%s})",
+	t.from = fmt.Sprintf("read_csv(%s, auto_detect = false, strict_mode = true, comment = '', "+
+		"header = %t, delim = %s, quote = %s, escape = %[4]s, columns = {%s})",
 		f.arguments(), header, duck.Text(delimiter), duck.Text(quote), strings.Join(declared, ", "))
 	t.line = func(ctx context.Context, row int64) (line int, err error) {
 		err = j.rows(ctx, l, func(r record) error {

@@ -62,7 +62,8 @@ var serialReadings = []reading{
 const serialNote = "was read as a spreadsheet's serial dates, in which 45292 is 2024-01-01"
 
 func serialTime(text string) string {
-	return fmt.Sprintf("TIMESTAMP '1899-12-30' + to_milliseconds(TRY_CAST(TRY_CAST(replace(%s, ',', '.') AS DOUBLE) * 86400e3 AS BIGINT))", text)
+	return fmt.Sprintf("TIMESTAMP '1899-12-30' + "+
+		"to_milliseconds(TRY_CAST(TRY_CAST(replace(%s, ',', '.') AS DOUBLE) * 86400e3 AS BIGINT))", text)
 }
 
 var (

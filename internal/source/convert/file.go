@@ -118,7 +118,8 @@ func (f file) read(ctx context.Context, use func(text *bufio.Reader, marked bool
 	var r io.Reader = interruptible{ctx, raw}
 	switch f.compression {
 	case "gzip":
-		if r, err = gzip.NewReader(r); errors.Is(err, io.EOF) {
+		r, err = gzip.NewReader(r)
+		if errors.Is(err, io.EOF) {
 			return ErrEmpty
 		} else if err != nil {
 			return err

@@ -37,7 +37,8 @@ func (j *job) checkFirstRows(l layout, rows []record) error {
 	case !j.namesBelowHeadings(l.header, first):
 		return nil
 	}
-	return fmt.Errorf("line %d: %s looks like units or a second row of the header; pass --data-line %d to skip it, --header-line %[1]d if it has the names, or --data-line %[1]d if it is data",
+	return fmt.Errorf("line %d: %s looks like units or a second row of the header; pass --data-line %d to skip it, "+
+		"--header-line %[1]d if it has the names, or --data-line %[1]d if it is data",
 		first.line, excerpt(strings.Join(first.fields, l.delimiter)), next.line)
 }
 
@@ -75,5 +76,6 @@ var infinity = regexp.MustCompile(`^(?i)[-+]?inf(inity)?$`)
 
 func (j *job) isWord(field string) bool {
 	field = strings.TrimSpace(field)
-	return wordLike.MatchString(field) && !infinity.MatchString(field) && !slices.Contains(usualNulls, field) && !slices.Contains(j.Nulls, field)
+	return wordLike.MatchString(field) && !infinity.MatchString(field) &&
+		!slices.Contains(usualNulls, field) && !slices.Contains(j.Nulls, field)
 }

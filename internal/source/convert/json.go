@@ -31,7 +31,7 @@ func (j *job) fromJSON(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t, err := j.jsonTable(ctx, f)
+	t, err := j.jsonSheet(ctx, f)
 	if err == nil {
 		err = j.convert(ctx, t)
 	}
@@ -49,9 +49,9 @@ func (j *job) fromJSON(ctx context.Context) error {
 	return errors.New(cause)
 }
 
-// jsonTable has DuckDB find the keys in the whole file. Whatever it could read
+// jsonSheet has DuckDB find the keys in the whole file. Whatever it could read
 // wrongly (dates, wide integers, mixed values) is declared as text.
-func (j *job) jsonTable(ctx context.Context, f file) (*table, error) {
+func (j *job) jsonSheet(ctx context.Context, f file) (*sheet, error) {
 	// No text matches this format, so dates within lists and objects stay as written.
 	const never = "'\x01%Y'"
 	reader := "read_json(" + f.arguments() + ", records = true, "
@@ -68,7 +68,7 @@ func (j *job) jsonTable(ctx context.Context, f file) (*table, error) {
 	if err := duck.CheckWidth(len(found)); err != nil {
 		return nil, err
 	}
-	t := &table{line: j.objectLine}
+	t := &sheet{line: j.objectLine}
 	var declared, aliases []string
 	for i, key := range found {
 		c := &column{name: key.Name, sql: fmt.Sprintf("c%d", i), hasValues: key.Type != `"NULL"`}

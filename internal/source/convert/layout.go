@@ -35,7 +35,9 @@ func (j *job) findLayout(ctx context.Context) (layout, error) {
 	}
 	j.NoQuotes = j.NoQuotes || delimiter == hiveDelimiter
 	if j.NoHeader {
-		return layout{delimiter, record{fields: make([]string, len(head[at].fields))}, head[at].line, oneEnding(head) && head[at].line == 1}, nil
+		return layout{
+			delimiter, record{fields: make([]string, len(head[at].fields))}, head[at].line, oneEnding(head) && head[at].line == 1,
+		}, nil
 	}
 	if j.HeaderLine == 0 {
 		title := head[at]
@@ -45,7 +47,8 @@ func (j *job) findLayout(ctx context.Context) (layout, error) {
 				counted(head[at].line-1, "title line"), excerpt(title.fields[0]))
 		}
 		if i := slices.IndexFunc(head[at].fields, dataLike.MatchString); i >= 0 {
-			return layout{}, fmt.Errorf("line %d: %s looks like data, not the name of a column; pass --header-line %[1]d if this line is the header, or --no-header if the file has none",
+			return layout{}, fmt.Errorf("line %d: %s looks like data, not the name of a column; "+
+				"pass --header-line %[1]d if this line is the header, or --no-header if the file has none",
 				head[at].line, excerpt(head[at].fields[i]))
 		}
 	}

@@ -60,7 +60,7 @@ const (
 	texts             // JSON strings, which may be dates but are never numbers
 )
 
-// readings lists those that a column may get, the preferred first.
+// readings lists the readings that a column may get, the preferred first.
 func (j *job) readings(holds contents) []reading {
 	// A leading zero, or a plus before many digits, marks a code or a telephone number.
 	const whole = `(-?(0|[1-9]\d*)|\+(0|[1-9]\d{0,5}))`
@@ -72,8 +72,10 @@ func (j *job) readings(holds contents) []reading {
 	fractions := j.numberReadings(`(-?(0|[1-9]\d{0,14})|\+(0|[1-9]\d{0,5}))`, `(0|[1-9]\d*)`, holds)
 	others := []reading{
 		{typ: duck.Boolean, pattern: `(?i)true|false`},
-		{typ: duck.Varchar, pattern: `[-+]?\d+`, note: "stays text to keep leading zeros, plus signs or very long numbers; --type chooses another type"},
-		{typ: duck.Varchar, pattern: `-?\p{Sc} ?-?[\d.,]+|-?[\d.,]+( ?[%\p{Sc}]| \pL{1,3})`, note: "stays text because its numbers carry a unit or a currency sign"},
+		{typ: duck.Varchar, pattern: `[-+]?\d+`,
+			note: "stays text to keep leading zeros, plus signs or very long numbers; --type chooses another type"},
+		{typ: duck.Varchar, pattern: `-?\p{Sc} ?-?[\d.,]+|-?[\d.,]+( ?[%\p{Sc}]| \pL{1,3})`,
+			note: "stays text because its numbers carry a unit or a currency sign"},
 	}
 	for _, r := range fractions {
 		if r.typ == duck.Double && r.note != "" { // these take every number of their style
@@ -86,7 +88,10 @@ func (j *job) readings(holds contents) []reading {
 	case numbers:
 		return slices.Concat(integers, fractions, others)
 	case texts:
-		quoted := reading{typ: duck.Varchar, pattern: `-?\d+(\.\d+)?`, note: "stays text because its numbers are in quotes; --type chooses another type"}
+		quoted := reading{
+			typ: duck.Varchar, pattern: `-?\d+(\.\d+)?`,
+			note: "stays text because its numbers are in quotes; --type chooses another type",
+		}
 		return append(slices.Concat(given, dates), quoted)
 	default:
 		// A program that writes an exponent gives it a sign, or has fractions too.

@@ -13,7 +13,7 @@ import (
 )
 
 // settle chooses a column's reading from its tally, and returns SQL for its values.
-func (j *job) settle(ctx context.Context, t *table, c *column) (string, error) {
+func (j *job) settle(ctx context.Context, t *sheet, c *column) (string, error) {
 	if c.typed {
 		return c.sql, nil
 	}
@@ -55,18 +55,20 @@ var dateName = regexp.MustCompile(`(?i)date|datum|(^|[^a-z])(day|time|timestamp)
 
 // noteSerials tells of a column of numbers whose name and first rows suggest
 // that a spreadsheet saved dates as it stores them.
-func (j *job) noteSerials(ctx context.Context, t *table, c *column, r reading) error {
+func (j *job) noteSerials(ctx context.Context, t *sheet, c *column, r reading) error {
 	if !r.typ.Numeric() || c.forced != "" || !dateName.MatchString(c.name) {
 		return nil
 	}
 	const years = "BETWEEN 29221 AND 54789" // 1980 to 2050
-	rows, err := j.engine.Rows(ctx, fmt.Sprintf("SELECT bool_and(%s %s) FROM (FROM %s LIMIT %d)", r.value(j.bare(c)), years, t.from, firstRows))
+	rows, err := j.engine.Rows(ctx,
+		fmt.Sprintf("SELECT bool_and(%s %s) FROM (FROM %s LIMIT %d)", r.value(j.bare(c)), years, t.from, firstRows))
 	if err == nil && rows[0][0] == true {
 		typ := duck.Date
 		if r.typ.Floating() {
 			typ = duck.Timestamp
 		}
-		j.note("column %q has numbers that may be a spreadsheet's serial dates; --type %q reads them as such", c.name, c.name+"="+string(typ))
+		j.note("column %q has numbers that may be a spreadsheet's serial dates; --type %q reads them as such",
+			c.name, c.name+"="+string(typ))
 	}
 	return err
 }
@@ -74,7 +76,7 @@ func (j *job) noteSerials(ctx context.Context, t *table, c *column, r reading) e
 // decimalSeparator settles a column such as 1.234 or 1,234 by the separator
 // that the other columns use. Without one, only 1.234 in a file that has no
 // semicolons is plain enough. It returns "" if the question stays open.
-func (t *table) decimalSeparator(preferred reading) string {
+func (t *sheet) decimalSeparator(preferred reading) string {
 	used := map[string]bool{}
 	for _, c := range t.columns {
 		fitting := c.fitting()
@@ -92,15 +94,16 @@ func (t *table) decimalSeparator(preferred reading) string {
 	}
 }
 
-func (j *job) askTotalRow(ctx context.Context, t *table) error {
+func (j *job) askTotalRow(ctx context.Context, t *sheet) error {
 	example, err := j.find(ctx, t, &column{name: t.columns[0].name, sql: t.columns[0].sql}, isTotal("v"))
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("%s begins a row that may add up the others, and would be counted with them; pass --total-row skip or --total-row keep", example)
+	return fmt.Errorf("%s begins a row that may add up the others, and would be counted with them; "+
+		"pass --total-row skip or --total-row keep", example)
 }
 
-func (j *job) askSeparator(ctx context.Context, t *table, c *column) error {
+func (j *job) askSeparator(ctx context.Context, t *sheet, c *column) error {
 	example, err := j.find(ctx, t, c, "regexp_matches(v, '[.,]')")
 	if err != nil {
 		return err
@@ -108,7 +111,7 @@ func (j *job) askSeparator(ctx context.Context, t *table, c *column) error {
 	return fmt.Errorf("%s may have a decimal or a thousands separator; pass --decimal-separator . or --decimal-separator ,", example)
 }
 
-func (j *job) askDateFormat(ctx context.Context, t *table, c *column, fitting []reading) error {
+func (j *job) askDateFormat(ctx context.Context, t *sheet, c *column, fitting []reading) error {
 	example, err := j.find(ctx, t, c, "true")
 	if err != nil {
 		return err
@@ -121,12 +124,13 @@ func (j *job) askDateFormat(ctx context.Context, t *table, c *column, fitting []
 	if j.DateFormat != "" {
 		problem = "is in a column that does not match --date-format '" + j.DateFormat + "'"
 	}
-	return fmt.Errorf("%s %s; pass %s, or keep the text with --type %q", example, problem, strings.Join(slices.Compact(flags), " or "), c.name+"=VARCHAR")
+	return fmt.Errorf("%s %s; pass %s, or keep the text with --type %q",
+		example, problem, strings.Join(slices.Compact(flags), " or "), c.name+"=VARCHAR")
 }
 
 // explainText names the value that keeps a column from the type that half of
 // its values or more have. With --type, that is an error.
-func (j *job) explainText(ctx context.Context, t *table, c *column) error {
+func (j *job) explainText(ctx context.Context, t *sheet, c *column) error {
 	if len(c.fit) == 0 {
 		return nil
 	}
@@ -148,7 +152,7 @@ func (j *job) explainText(ctx context.Context, t *table, c *column) error {
 }
 
 // find describes the first value v of a column that meets a condition.
-func (j *job) find(ctx context.Context, t *table, c *column, condition string) (string, error) {
+func (j *job) find(ctx context.Context, t *sheet, c *column, condition string) (string, error) {
 	rows, err := j.engine.Rows(ctx, fmt.Sprintf("FROM (SELECT row_number() OVER (), %s AS v FROM %s) WHERE v IS NOT NULL AND %s LIMIT 1",
 		j.bare(c), t.from, condition))
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// plainExtensions are those that text may have without saying its format. Spark's Hive writer uses .c000.
+// plainExtensions are the extensions that text may have without saying its format. Spark's Hive writer uses .c000.
 var plainExtensions = regexp.MustCompile(`^(|\.txt|\.tab|\.psv|\.dat|\.c\d{3})$`)
 
 // The names that Hive and Hadoop give to the parts of a table.

@@ -52,7 +52,7 @@ func rival(fitting []reading) (reading, bool) {
 // tallyColumns makes each column's tally good for the whole file. Most columns
 // keep the reading that their first rows suggest, which is cheap to check; only
 // the others have all their values tried against the readings that remain.
-func (j *job) tallyColumns(ctx context.Context, t *table) error {
+func (j *job) tallyColumns(ctx context.Context, t *sheet) error {
 	if err := j.survey(ctx, t, fmt.Sprintf("(FROM %s LIMIT %d)", t.from, firstRows), t.columns); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (j *job) tallyColumns(ctx context.Context, t *table) error {
 
 // survey tries the readings on the distinct values of some columns, with one
 // query for the columns that have the same readings.
-func (j *job) survey(ctx context.Context, t *table, from string, columns []*column) error {
+func (j *job) survey(ctx context.Context, t *sheet, from string, columns []*column) error {
 	columns = slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return len(c.readings) == 0 })
 	for len(columns) > 0 {
 		var alike, others []*column
@@ -122,7 +122,7 @@ func countFits(alike []*column, k int) string {
 
 // check reads the whole file, and returns the columns that their first rows did
 // not settle.
-func (j *job) check(ctx context.Context, t *table) (open []*column, err error) {
+func (j *job) check(ctx context.Context, t *sheet) (open []*column, err error) {
 	total := "false"
 	if t.delimited && j.TotalRow == "" && len(t.columns) > 1 {
 		total = isTotal(t.columns[0].sql)
@@ -163,7 +163,7 @@ func (c *column) onlyText() bool {
 
 // surprises is SQL that counts the values which the first rows did not foretell.
 // In a column that can only be text, those are the untidy ones.
-func (j *job) surprises(t *table, c *column) string {
+func (j *job) surprises(t *sheet, c *column) string {
 	switch text := j.bare(c); {
 	case c.typed:
 		return "0"
@@ -176,7 +176,7 @@ func (j *job) surprises(t *table, c *column) string {
 	}
 }
 
-// spelling is SQL for that of a column which may be of numbers.
+// spelling is SQL for how the values are spelled in a column that may hold numbers.
 func (j *job) spelling(c *column) string {
 	fitting := c.fitting()
 	if c.typed || c.onlyText() || c.holds != anything || c.values > 0 && !fitting[0].typ.Numeric() {
@@ -193,7 +193,8 @@ func (j *job) rowWithProgress(ctx context.Context, query string) (counts []int64
 	if err != nil {
 		return nil, err
 	}
-	rows, err := j.engine.Rows(ctx, "SELECT coalesce(n, 0) FROM (SELECT unnest(counts) AS n FROM read_parquet("+duck.Paths(path)+", hive_partitioning = false))")
+	rows, err := j.engine.Rows(ctx, "SELECT coalesce(n, 0) FROM (SELECT unnest(counts) AS n FROM read_parquet("+
+		duck.Paths(path)+", hive_partitioning = false))")
 	for _, row := range rows {
 		counts = append(counts, row[0].(int64))
 	}

@@ -4,7 +4,7 @@ import "fmt"
 
 // tidied is SQL for text as one would type it in a query: with its accents
 // joined to their letters, and in a delimited file without the spaces around it.
-func (t *table) tidied(text string) string {
+func (t *sheet) tidied(text string) string {
 	if t.delimited {
 		text = trim(text)
 	}
@@ -13,12 +13,13 @@ func (t *table) tidied(text string) string {
 }
 
 // untidy is SQL that is true when tidied changes the text. It is quick for ASCII.
-func (t *table) untidy(text string) string {
-	return fmt.Sprintf("CASE WHEN prefix(%s, ' ') OR suffix(%[1]s, ' ') OR strlen(%[1]s) > length(%[1]s) THEN %[1]s IS DISTINCT FROM %s END", text, t.tidied(text))
+func (t *sheet) untidy(text string) string {
+	return fmt.Sprintf("CASE WHEN prefix(%s, ' ') OR suffix(%[1]s, ' ') OR strlen(%[1]s) > length(%[1]s) "+
+		"THEN %[1]s IS DISTINCT FROM %s END", text, t.tidied(text))
 }
 
 // asText is SQL for the values of a column that stays text.
-func (j *job) asText(t *table, c *column) string {
+func (j *job) asText(t *sheet, c *column) string {
 	if !c.untidy || j.Verbatim {
 		return j.text(c)
 	}

@@ -71,7 +71,7 @@ type Table struct {
 	Home Home
 }
 
-// Snapshots lists those of some tables.
+// Snapshots lists the snapshots of some tables.
 func Snapshots(tables []Table) (snapshots catalog.Snapshots) {
 	for _, t := range tables {
 		snapshots = append(snapshots, t.Snapshot)

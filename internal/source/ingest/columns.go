@@ -69,7 +69,7 @@ func foldName(name string) string {
 	}, name)
 }
 
-// holders lists those of each column, in the order in which the files first have the columns.
+// holders lists the holders of each column. The columns come in the order in which the files first have them.
 func (s *survey) holders() (byColumn [][]holder) {
 	type group struct {
 		layout  string

@@ -88,7 +88,8 @@ func (s *survey) convert(
 	}
 	file.Origin, file.Content, file.Options = name, f.content, digest(options)
 	file.Decimals, file.Doubt = report.Decimals, report.Doubt
-	if file, err = inspect(ctx, s.engine, file); empty {
+	file, err = inspect(ctx, s.engine, file)
+	if empty {
 		file = withColumns(file, []duck.Column{})
 	}
 	for _, note := range report.Notes {

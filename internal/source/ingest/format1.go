@@ -215,7 +215,8 @@ type vouching struct {
 	err     error
 }
 
-// trustedOptions are those of a file's source. Guessed ones must first give the rows of the source's oldest copy.
+// trustedOptions gives the text options of a file's source.
+// Guessed options must first give the rows of the source's oldest copy.
 func (s *survey) trustedOptions(ctx context.Context, f *textFile) (convert.Options, error) {
 	if f.stream != "" || !s.table.Sources[f.Source].Guessed {
 		return s.options(f), nil

@@ -29,7 +29,8 @@ type Watch struct {
 func (w *Watch) Survey(ctx context.Context) (now *catalog.Snapshot, err error) {
 	for range 3 {
 		// A file may go between being listed and being read, as when it is renamed.
-		if now, err = w.survey(ctx); !errors.Is(err, fs.ErrNotExist) {
+		now, err = w.survey(ctx)
+		if !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 	}

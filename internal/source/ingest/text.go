@@ -103,7 +103,7 @@ func (s *survey) adding(f *textFile) bool {
 	return f.stream != "" || s.addition.names(s.table.Sources[f.Source].Path)
 }
 
-// options are those of a file's source.
+// options gives the text options of a file's source.
 func (s *survey) options(f *textFile) convert.Options {
 	if f.stream != "" {
 		return s.addition.Text

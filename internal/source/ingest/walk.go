@@ -92,7 +92,7 @@ func (w *walk) matches() ([]string, error) {
 
 // hidden reports whether a name is one that writers give to what is unfinished, or is no data.
 func hidden(name string) bool {
-	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=")
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
 // strays reports whether a glob has matched something that a search of its folder would pass over.

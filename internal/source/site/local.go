@@ -62,7 +62,8 @@ func (l Local) Write(ctx context.Context, dir string, output Output) (_ *Written
 	sql := fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, ROW_GROUP_SIZE %d, ", output.Query, duck.Text(path), output.GroupRows)
 	if output.Scratch {
 		// Left to itself, DuckDB may hash the table and stream what is joined to it.
-		sql = "SET disabled_optimizers = 'join_order,build_side_probe_side'; " + sql + "COMPRESSION uncompressed, PRESERVE_ORDER false); RESET disabled_optimizers"
+		sql = "SET disabled_optimizers = 'join_order,build_side_probe_side'; " + sql +
+			"COMPRESSION uncompressed, PRESERVE_ORDER false); RESET disabled_optimizers"
 	} else {
 		sql += "PARQUET_VERSION V2)"
 	}
@@ -79,7 +80,8 @@ func (l Local) Write(ctx context.Context, dir string, output Output) (_ *Written
 		return nil, err
 	}
 	written := &Written{Relation: catalog.OwnReader(path), Bytes: info.Size()}
-	if written.Columns, err = l.Engine.Describe(ctx, "FROM "+written.Relation); err != nil || output.Scratch {
+	written.Columns, err = l.Engine.Describe(ctx, "FROM "+written.Relation)
+	if err != nil || output.Scratch {
 		return written, err
 	}
 	written.Sum, err = catalog.Finish(path)

@@ -177,7 +177,8 @@ func (g gathering) quantile(continuous bool) value {
 		fraction = g.cast(fraction, duck.Double)
 		step := "(" + high + " - " + low + ") * (" + place + " - floor(" + place + "))"
 		if _, scale, exact := g.result.Digits(); exact { // DuckDB drops the digits that a decimal lacks
-			step = "CAST(truncate(" + low + " * DECIMAL '1" + strings.Repeat("0", scale) + "' + DECIMAL '1" + strings.Repeat("0", scale) + "' * " + step + ") AS DECIMAL(38,0)) * DECIMAL '" + unitOf(scale) + "'"
+			step = "CAST(truncate(" + low + " * DECIMAL '1" + strings.Repeat("0", scale) + "' + DECIMAL '1" +
+				strings.Repeat("0", scale) + "' * " + step + ") AS DECIMAL(38,0)) * DECIMAL '" + unitOf(scale) + "'"
 		} else {
 			x = g.cast(x, g.result)
 			step = low + " + " + step

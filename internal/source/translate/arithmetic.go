@@ -79,7 +79,8 @@ func rounding(trinos string) rule {
 func extreme(op string) rule {
 	return func(t *translation, _ string, args []value) value {
 		args, typ := t.unify(args)
-		if op == ">=" && typ == duck.Double && len(args) > 2 && !slices.ContainsFunc(args, func(v value) bool { return len(v.sql) > longestRepeated }) {
+		if op == ">=" && typ == duck.Double && len(args) > 2 &&
+			!slices.ContainsFunc(args, func(v value) bool { return len(v.sql) > longestRepeated }) {
 			return greatestDouble(args)
 		}
 		best := args[0]
@@ -102,5 +103,6 @@ func greatestDouble(args []value) value {
 	for some := range slices.Chunk(terms, mostArguments) {
 		greatest = "greatest(" + greatest + ", " + strings.Join(some, ", ") + ")"
 	}
-	return value{typ: duck.Double, sql: fmt.Sprintf("CASE WHEN %s THEN nan() WHEN coalesce(%s) IS NOT NULL THEN %s END", strings.Join(nans, " OR "), join(args, ", "), greatest)}
+	const template = "CASE WHEN %s THEN nan() WHEN coalesce(%s) IS NOT NULL THEN %s END"
+	return value{typ: duck.Double, sql: fmt.Sprintf(template, strings.Join(nans, " OR "), join(args, ", "), greatest)}
 }

@@ -69,7 +69,8 @@ func (t *translation) toNumber(v value, to duck.Type) value {
 	case to.Integer():
 		v.sql = t.fill(roundEven, t.cast(v, duck.Double))
 	default: // DuckDB scales and then rounds, so 2.675 goes up though it is stored as 2.67499…
-		v.sql = fmt.Sprintf("CAST(round(%s * 1e%d) AS DECIMAL(38,0)) * CAST('%s' AS DECIMAL(%d,%[2]d))", v.sql, scale, unitOf(scale), max(scale, 1))
+		v.sql = fmt.Sprintf("CAST(round(%s * 1e%d) AS DECIMAL(38,0)) * CAST('%s' AS DECIMAL(%d,%[2]d))",
+			v.sql, scale, unitOf(scale), max(scale, 1))
 	}
 	return t.bounded(t.as(v.sql, to))
 }
@@ -114,9 +115,9 @@ func (t *translation) toText(v value) value {
 	return text
 }
 
-// A reading says how text becomes a value. DuckDB also takes rarer forms, such as 0x1F
+// A textCast says how text becomes a value. DuckDB also takes rarer forms, such as 0x1F
 // and 2026/1/5. For those the query stops, even under TRY, rather than differ.
-type reading struct {
+type textCast struct {
 	plain   string // a pattern for the text that both engines read alike
 	rare    string // and one for any other that DuckDB might accept
 	convert string
@@ -129,23 +130,26 @@ const (
 	rareDate    = `.*[0-9].*|-?inf(inity)?|epoch`
 )
 
-func readingOf(to duck.Type) (r reading, readable bool) {
+func textCastTo(to duck.Type) (r textCast, readable bool) {
 	switch {
 	case to.Floating():
-		return reading{` *[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]{1,2})? *`, rareDigits + `|[-+]?(nan.*|inf(inity)?)`, "CAST(trim($1) AS DOUBLE)"}, true
+		return textCast{` *[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]{1,2})? *`,
+			rareDigits + `|[-+]?(nan.*|inf(inity)?)`, "CAST(trim($1) AS DOUBLE)"}, true
 	case to.Numeric():
-		return reading{plainDigits, rareDigits, "CAST(trim($1) AS DECIMAL(38,18))"}, true
+		return textCast{plainDigits, rareDigits, "CAST(trim($1) AS DECIMAL(38,18))"}, true
 	case to == duck.Boolean:
-		return reading{`t|true|y|yes|1|f|false|n|no|0`, `t|true|y|yes|1|f|false|n|no|0`, "(lower($1) IN ('t', 'true', 'y', 'yes', '1'))"}, true
+		const truths = `t|true|y|yes|1|f|false|n|no|0`
+		return textCast{truths, truths, "(lower($1) IN ('t', 'true', 'y', 'yes', '1'))"}, true
 	case to == duck.Date || to == duck.Timestamp:
-		return reading{plainDate + `([ t]([01][0-9]|2[0-3]):[0-9]{2}(:[0-9]{2}(\.[0-9]{1,6})?)?)?`, rareDate, "CAST(replace(upper($1), 'T', ' ') AS TIMESTAMP(6))"}, true
+		return textCast{plainDate + `([ t]([01][0-9]|2[0-3]):[0-9]{2}(:[0-9]{2}(\.[0-9]{1,6})?)?)?`,
+			rareDate, "CAST(replace(upper($1), 'T', ' ') AS TIMESTAMP(6))"}, true
 	default:
 		return r, false
 	}
 }
 
 func (t *translation) fromText(v value, to duck.Type) value {
-	r, readable := readingOf(to)
+	r, readable := textCastTo(to)
 	if !readable {
 		return t.refuse("a cast from VARCHAR to %s", to)
 	}
@@ -153,7 +157,8 @@ func (t *translation) fromText(v value, to duck.Type) value {
 		return trino.Text("cannot convert '") + " || $1 || " + trino.Text("' to "+string(to)+why)
 	}
 	template := `CASE WHEN regexp_like($1, '(?i)\A(` + r.plain + `)\z') THEN ` + r.convert +
-		` WHEN regexp_like($1, '(?is)\A\s*(` + r.rare + `)\s*\z') THEN fail(` + cannot(": Ballpark does not translate that form of it") + ")" +
+		` WHEN regexp_like($1, '(?is)\A\s*(` + r.rare + `)\s*\z') THEN fail(` +
+		cannot(": Ballpark does not translate that form of it") + ")" +
 		" WHEN $1 IS NOT NULL THEN " + raise(cannot("")) + " END"
 	return t.bounded(t.as(t.fill(template, v), to))
 }

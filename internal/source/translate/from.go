@@ -84,7 +84,8 @@ func (t *translation) derived(r *block.Relation) (rows string, types []duck.Type
 	texts, literal := make([]string, len(branches)), r.Operator == syntax.UnionAll
 	for n, branch := range branches {
 		texts[n] = "(" + branch.String() + ")"
-		literal = literal && branch.rest == t.from(&block.Block{}) && !slices.ContainsFunc(branch.items, func(v value) bool { return v.source == nil })
+		literal = literal && branch.rest == t.from(&block.Block{}) &&
+			!slices.ContainsFunc(branch.items, func(v value) bool { return v.source == nil })
 	}
 	if !literal {
 		return strings.Join(texts, " "+r.Operator+" "), types

@@ -53,7 +53,7 @@ func (t *translation) apply(name string, f form, args []value, result duck.Type)
 	return t.typed(t.fill(f.template, args...), result)
 }
 
-// typed is as, for SQL whose integers are BIGINT and whose fractions are DOUBLE.
+// typed makes a value of a type from SQL whose integers are BIGINT and whose fractions are DOUBLE.
 func (t *translation) typed(sql string, typ duck.Type) value {
 	if typ == duck.BigInt || typ == duck.Double || typ == duck.Varchar || typ == duck.Boolean {
 		return value{sql: sql, typ: typ}
@@ -92,7 +92,9 @@ func init() {
 		"least": extreme("<="), "greatest": extreme(">="),
 		"round": rounding("round"), "trunc": rounding("truncate"), "floor": rounding("floor"), "ceil ceiling": rounding("ceiling"),
 
-		syntax.LowerBound + " " + syntax.UpperBound: func(t *translation, _ string, args []value) value { return t.cast(args[0], duck.Double) },
+		syntax.LowerBound + " " + syntax.UpperBound: func(t *translation, _ string, args []value) value {
+			return t.cast(args[0], duck.Double)
+		},
 		syntax.AbsoluteError + " " + syntax.RelativeError: func(t *translation, _ string, args []value) value {
 			return value{sql: "if(" + t.cast(args[0], duck.Double).sql + " IS NOT NULL, 0e0)", typ: duck.Double}
 		},
@@ -102,16 +104,18 @@ func init() {
 		"pow power ** ^": plain("dd", "if($1 = 1 AND $2 IS NOT NULL OR $1 = -1 AND is_infinite($2), 1, power($1, $2))"),
 		"log":            forms(form{"d", "log10($1)"}, form{"dd", "(log10($2) / log10($1))"}),
 		// Trino divides two logarithms, which is not exact even at a power of two.
-		"log2":             plain("d", "if(power(2, round(log2($1))) = $1, round(log2($1)), log2($1))"),
-		"atan2":            plain("dd", "atan2($1, $2)"),
-		"md5_number_lower": plain("t", "(CAST(from_big_endian_64(reverse(substr(md5(to_utf8($1)), 9, 8))) AS DECIMAL(20,0)) + DECIMAL '18446744073709551616') % DECIMAL '18446744073709551616'"),
-		"isnan":            plain("d", "is_nan($1)"),
-		"isinf":            finiteness("is_infinite($1)", "($1 <> $1)"),
-		"isfinite":         finiteness("is_finite($1)", "($1 = $1)"),
-		"&":                plain("ii", "bitwise_and($1, $2)"),
-		"|":                plain("ii", "bitwise_or($1, $2)"),
-		"xor":              plain("ii", "bitwise_xor($1, $2)"),
-		">>":               plain("ii", "if($2 BETWEEN 0 AND 63, bitwise_right_shift_arithmetic($1, CAST($2 AS INTEGER)), bitwise_and($1, $2) * 0)"),
+		"log2":  plain("d", "if(power(2, round(log2($1))) = $1, round(log2($1)), log2($1))"),
+		"atan2": plain("dd", "atan2($1, $2)"),
+		"md5_number_lower": plain("t", "(CAST(from_big_endian_64(reverse(substr(md5(to_utf8($1)), 9, 8))) AS DECIMAL(20,0)) + "+
+			"DECIMAL '18446744073709551616') % DECIMAL '18446744073709551616'"),
+		"isnan":    plain("d", "is_nan($1)"),
+		"isinf":    finiteness("is_infinite($1)", "($1 <> $1)"),
+		"isfinite": finiteness("is_finite($1)", "($1 = $1)"),
+		"&":        plain("ii", "bitwise_and($1, $2)"),
+		"|":        plain("ii", "bitwise_or($1, $2)"),
+		"xor":      plain("ii", "bitwise_xor($1, $2)"),
+		">>": plain("ii",
+			"if($2 BETWEEN 0 AND 63, bitwise_right_shift_arithmetic($1, CAST($2 AS INTEGER)), bitwise_and($1, $2) * 0)"),
 	})
 	for name := range strings.FieldsSeq("sqrt cbrt exp ln log10 sin cos tan asin acos atan sinh cosh tanh degrees radians") {
 		functions[name] = plain("d", name+"($1)")

@@ -38,7 +38,8 @@ func (s span) times(factor string) span {
 
 // counts has DuckDB take a constant interval apart.
 func (t *translation) counts(interval *syntax.Expr) (months, days, micros int64) {
-	literal, err := t.binder.LiteralOver(t.ctx, "", `SELECT concat_ws(' ', 12 * year(i) + month(i), day(i), (hour(i) * 60 + minute(i)) * 60000000 + microsecond(i))
+	literal, err := t.binder.LiteralOver(t.ctx, "", `SELECT concat_ws(' ', 12 * year(i) + month(i), day(i),
+		(hour(i) * 60 + minute(i)) * 60000000 + microsecond(i))
 		FROM (SELECT `+interval.String()+" AS i)")
 	if err == nil {
 		_, err = fmt.Sscan(literal.Args[0].Name, &months, &days, &micros)
@@ -127,7 +128,8 @@ func (t *translation) shift(v value, by span, subtracted bool) value {
 	}
 	byTime := func(v value) value {
 		if by.micros != "" {
-			v = value{sql: fmt.Sprintf("date_add('millisecond', %s / %d, %s)", by.micros, microsPerMilli, t.as(v.sql, v.typ).sql), typ: v.typ}
+			added := fmt.Sprintf("date_add('millisecond', %s / %d, %s)", by.micros, microsPerMilli, t.as(v.sql, v.typ).sql)
+			v = value{sql: added, typ: v.typ}
 		}
 		return v
 	}

@@ -129,7 +129,8 @@ func extract(t *translation, name string, args []value) value {
 	if group, whole := args[2].whole(); !whole || group > int64(parsed.MaxCap()) {
 		return t.refuse("this choice of group in regexp_extract()")
 	}
-	return t.apply(name, form{"tti", "if($1 IS NOT NULL, coalesce(regexp_extract($1, $2, $3), ''))"}, []value{args[0], t.quoted(java(parsed)), args[2]}, duck.Varchar)
+	return t.apply(name, form{"tti", "if($1 IS NOT NULL, coalesce(regexp_extract($1, $2, $3), ''))"},
+		[]value{args[0], t.quoted(java(parsed)), args[2]}, duck.Varchar)
 }
 
 var replacementPart = regexp.MustCompile(`\\.?|\$|\d`)
@@ -157,7 +158,8 @@ func replace(t *translation, name string, args []value) value {
 			return fmt.Sprint("$", group+2)
 		}
 	})
-	return t.apply(name, form{"ttt", "regexp_replace($1, $2, $3)"}, []value{args[0], t.quoted(pattern), t.quoted("$1" + replacement)}, duck.Varchar)
+	return t.apply(name, form{"ttt", "regexp_replace($1, $2, $3)"},
+		[]value{args[0], t.quoted(pattern), t.quoted("$1" + replacement)}, duck.Varchar)
 }
 
 // mayBeEmpty reports whether a match might have no characters. The engines differ on those that follow another.

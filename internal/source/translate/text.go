@@ -15,8 +15,9 @@ func init() {
 		"lower lcase": plain("t", "lower($1)"),
 		"upper ucase": plain("t", "replace(upper($1), 'ß', 'ẞ')"),
 		"length len char_length character_length array_length": length,
-		"strlen":                plain("t", "length(to_utf8($1))"),
-		"reverse":               plain("t", "if(length($1) = length(to_utf8($1)) AND strpos($1, chr(13)) = 0, reverse($1), if($1 IS NOT NULL, fail('Ballpark does not translate reverse() of text that is not ASCII')))"),
+		"strlen": plain("t", "length(to_utf8($1))"),
+		"reverse": plain("t", "if(length($1) = length(to_utf8($1)) AND strpos($1, chr(13)) = 0, reverse($1), "+
+			"if($1 IS NOT NULL, fail('Ballpark does not translate reverse() of text that is not ASCII')))"),
 		"md5":                   plain("t", "lower(to_hex(md5(to_utf8($1))))"),
 		"sha256":                plain("t", "lower(to_hex(sha256(to_utf8($1))))"),
 		"chr":                   plain("i", "chr($1)"),
@@ -72,7 +73,8 @@ func contains(t *translation, name string, args []value) value {
 	}
 	item := t.newName()
 	found := t.compare("=", value{sql: item, typ: args[0].typ[:len(args[0].typ)-len("[]")]}, args[1])
-	return boolean("if(" + args[1].sql + " IS NOT NULL, any_match(" + args[0].sql + ", " + item + " -> coalesce(" + found.sql + ", false)))")
+	return boolean("if(" + args[1].sql + " IS NOT NULL, any_match(" +
+		args[0].sql + ", " + item + " -> coalesce(" + found.sql + ", false)))")
 }
 
 // substring counts a start of 0 as just before the text, a negative one from its end, and a negative length backwards.
@@ -82,7 +84,8 @@ func substring(t *translation, name string, args []value) value {
 	}
 	const start = "if($2 < 0, length($1) + $2 + 1, $2)"
 	const first = "greatest(" + start + " + least($3, 0), 1)"
-	return forms(form{"ti", "substr($1, greatest(" + start + ", 1))"}, form{"tii", "substr($1, " + first + ", " + start + " + greatest($3, 0) - " + first + ")"})(t, name, args)
+	return forms(form{"ti", "substr($1, greatest(" + start + ", 1))"},
+		form{"tii", "substr($1, " + first + ", " + start + " + greatest($3, 0) - " + first + ")"})(t, name, args)
 }
 
 func splitPart(t *translation, name string, args []value) value {

@@ -32,10 +32,12 @@ func init() {
 		"dayname":   plain("w", formatted("'%W'")),
 		"monthname": plain("w", formatted("'%M'")),
 		"last_day":  plain("w", "last_day_of_month($1)"),
-		"make_date": plain("iii", "from_iso8601_date(lpad(CAST($1 AS VARCHAR), greatest(4, length(CAST($1 AS VARCHAR))), '0') || '-' || CAST($2 AS VARCHAR) || '-' || CAST($3 AS VARCHAR))"),
-		"date":      func(t *translation, _ string, args []value) value { return t.cast(args[0], duck.Date) },
+		"make_date": plain("iii", "from_iso8601_date(lpad(CAST($1 AS VARCHAR), greatest(4, length(CAST($1 AS VARCHAR))), '0') "+
+			"|| '-' || CAST($2 AS VARCHAR) || '-' || CAST($3 AS VARCHAR))"),
+		"date": func(t *translation, _ string, args []value) value { return t.cast(args[0], duck.Date) },
 
-		"to_timestamp":   plain("d", "from_unixtime_nanos(1000 * CAST(CAST("+strings.ReplaceAll(roundEven, "$1", "($1 * 1e6)")+" AS BIGINT) AS DECIMAL(19,0)))"),
+		"to_timestamp": plain("d", "from_unixtime_nanos(1000 * CAST(CAST("+
+			strings.ReplaceAll(roundEven, "$1", "($1 * 1e6)")+" AS BIGINT) AS DECIMAL(19,0)))"),
 		"make_timestamp": plain("i", "from_unixtime_nanos(1000 * CAST($1 AS DECIMAL(19,0)))"),
 
 		"epoch": epoch, "epoch_ms": epochIn(3), "epoch_us": epochIn(6), "epoch_ns": epochIn(9),
@@ -67,7 +69,8 @@ func (t *translation) ticks(v value, places int) string {
 	case duck.Date:
 		v = t.cast(v, duck.Timestamp)
 	}
-	return t.fill(fmt.Sprintf("(%s * 1%s + CAST(to_unixtime(date_add('second', -%[1]s, $1)) * 1e%[3]d AS BIGINT))", seconds, strings.Repeat("0", places), places), v)
+	return t.fill(fmt.Sprintf("(%s * 1%s + CAST(to_unixtime(date_add('second', -%[1]s, $1)) * 1e%[3]d AS BIGINT))",
+		seconds, strings.Repeat("0", places), places), v)
 }
 
 func epoch(t *translation, name string, args []value) value {
@@ -104,7 +107,8 @@ func datePart(t *translation, name string, args []value) value {
 
 // truncations are the units that Trino truncates to, with true for those shorter than a day.
 var truncations = map[string]bool{
-	"year": false, "quarter": false, "month": false, "week": false, "day": false, "hour": true, "minute": true, "second": true, "millisecond": true,
+	"year": false, "quarter": false, "month": false, "week": false, "day": false,
+	"hour": true, "minute": true, "second": true, "millisecond": true,
 }
 
 // truncated gives the start of a unit on the wall clock.

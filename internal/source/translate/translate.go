@@ -41,7 +41,9 @@ func lacking(what string) error { return Untranslatable("Ballpark does not trans
 
 // Query translates a SELECT, and gives the columns that DuckDB would. find gives a
 // table, or nil if there is no such. A mistake in the query may be a *duck.Error.
-func Query(ctx context.Context, engine *duck.Engine, binder *binding.Binder, sql string, find func(name string) (*Table, error)) (string, []duck.Column, error) {
+func Query(
+	ctx context.Context, engine *duck.Engine, binder *binding.Binder, sql string, find func(name string) (*Table, error),
+) (string, []duck.Column, error) {
 	t := &translation{ctx: ctx, binder: binder, tables: map[*catalog.Snapshot]*Table{}, known: map[string]value{}}
 	columns, err := t.bind(engine, sql, find)
 	if err == nil {
@@ -102,7 +104,9 @@ func (t *translation) bind(engine *duck.Engine, sql string, find func(string) (*
 	empty := t.query.Tables.Definitions((*catalog.Snapshot).Empty)
 	return t.binder.Describe(t.ctx, "translated\x00"+empty+q.Shape(), func() string {
 		shadows := func(definition syntax.Named) bool {
-			return slices.ContainsFunc(t.query.Tables, func(s *catalog.Snapshot) bool { return catalog.SameName(s.Table.Name, definition.Alias) })
+			return slices.ContainsFunc(t.query.Tables, func(s *catalog.Snapshot) bool {
+				return catalog.SameName(s.Table.Name, definition.Alias)
+			})
 		}
 		if empty == "" || slices.ContainsFunc(parsed.With, shadows) {
 			return t.query.Tables.Under((*catalog.Snapshot).Empty, "FROM (\n"+q.SQL+"\n)")

@@ -120,7 +120,8 @@ func (v value) standIn() *syntax.Expr {
 	}
 	if n, whole := v.whole(); whole && v.source.Op == syntax.Number {
 		// Digits take the type of any integer that can hold them.
-		for _, limit := range []int64{math.MaxInt8, math.MaxUint8, math.MaxInt16, math.MaxUint16, math.MaxInt32, math.MaxUint32, math.MaxInt64} {
+		limits := []int64{math.MaxInt8, math.MaxUint8, math.MaxInt16, math.MaxUint16, math.MaxInt32, math.MaxUint32, math.MaxInt64}
+		for _, limit := range limits {
 			if n >= 0 && n <= limit {
 				return syntax.New(syntax.Number, fmt.Sprint(limit))
 			} else if n < 0 && n >= -limit {

@@ -59,7 +59,8 @@ func Open(address string) (*Cluster, error) {
 	}
 	c.transport = &http.Transport{
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSHandshakeTimeout: 2 * connectTimeout, ResponseHeaderTimeout: 2 * time.Minute, MaxIdleConnsPerHost: 64, IdleConnTimeout: 20 * time.Second,
+		TLSHandshakeTimeout: 2 * connectTimeout, ResponseHeaderTimeout: 2 * time.Minute,
+		MaxIdleConnsPerHost: 64, IdleConnTimeout: 20 * time.Second,
 	}
 	if server.Scheme == "https" {
 		if err := c.secure(config, server); err != nil {
@@ -155,7 +156,8 @@ func (c *Cluster) RowsAs(ctx context.Context, sql string, columns []duck.Column)
 func (c *Cluster) Query(ctx context.Context, sql string, columns []duck.Column) (*duck.Result, error) {
 	for _, column := range columns {
 		if !column.Type.Native() && column.Type != "UUID" && column.Type != `"NULL"` {
-			return nil, fmt.Errorf("the column %s has the type %s, which cannot be fetched from Trino; leave it out, or select its parts", column.Name, column.Type)
+			return nil, fmt.Errorf("the column %s has the type %s, which cannot be fetched from Trino; leave it out, or select its parts",
+				column.Name, column.Type)
 		}
 	}
 	room, limited := duck.ResultLimit(ctx)

@@ -76,7 +76,8 @@ func (c *Cluster) explain(ctx context.Context, err error) error {
 		case slices.Contains(lostWorker, e.Name):
 			say(LostWorker, "lost a worker, so there is no answer; try again: %s", reported.Message)
 		case reported.ErrorType == "USER_ERROR":
-			say(Mistaken, "says: %s", strings.TrimPrefix(reported.Message, fmt.Sprintf("line %d:%d: ", reported.ErrorLocation.LineNumber, reported.ErrorLocation.ColumnNumber)))
+			say(Mistaken, "says: %s", strings.TrimPrefix(reported.Message,
+				fmt.Sprintf("line %d:%d: ", reported.ErrorLocation.LineNumber, reported.ErrorLocation.ColumnNumber)))
 		default:
 			say(Failed, "failed: %s", reported.Message)
 		}

@@ -35,7 +35,8 @@ func (c *Cluster) icebergFiles(ctx context.Context, now, last *catalog.Snapshot)
 	if current == last.Remote.Snapshot && slices.Equal(now.Columns, last.Columns) {
 		return slices.Clone(last.Files), nil
 	}
-	rows, err := c.Rows(ctx, "SELECT file_path, file_size_in_bytes, record_count FROM "+metadata(Quoted(remote.Table), "files")+" WHERE content = 0")
+	rows, err := c.Rows(ctx,
+		"SELECT file_path, file_size_in_bytes, record_count FROM "+metadata(Quoted(remote.Table), "files")+" WHERE content = 0")
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +53,8 @@ func (c *Cluster) icebergFiles(ctx context.Context, now, last *catalog.Snapshot)
 	}
 
 	// A snapshot keeps the columns of its time. Until the first write after they change, there is none to pin.
-	if err = c.Exec(ctx, Whole(now)+" LIMIT 0"); Named(err, "COLUMN_NOT_FOUND") {
+	err = c.Exec(ctx, Whole(now)+" LIMIT 0")
+	if Named(err, "COLUMN_NOT_FOUND") {
 		remote.Snapshot, err = 0, nil
 	}
 	return files, err
@@ -62,7 +64,8 @@ func (c *Cluster) icebergFiles(ctx context.Context, now, last *catalog.Snapshot)
 // that it is still the current one and has no delete files, so that the list of
 // files read since it was pinned says all there is to know.
 func (c *Cluster) lineage(ctx context.Context, remote *catalog.Remote) (line map[int64]bool, complete bool, err error) {
-	rows, err := c.Rows(ctx, "SELECT snapshot_id, parent_id, element_at(summary, 'total-delete-files') = '0' AND snapshot_id IN (SELECT snapshot_id FROM "+
+	rows, err := c.Rows(ctx, "SELECT snapshot_id, parent_id, element_at(summary, 'total-delete-files') = '0' "+
+		"AND snapshot_id IN (SELECT snapshot_id FROM "+
 		metadata(Quoted(remote.Table), "refs")+" WHERE name = 'main') FROM "+metadata(Quoted(remote.Table), "snapshots"))
 	parents := map[int64]int64{}
 	for _, row := range rows {
@@ -78,7 +81,9 @@ func (c *Cluster) lineage(ctx context.Context, remote *catalog.Remote) (line map
 }
 
 // recount gives the files with the rows that the pinned snapshot shows of them.
-func (c *Cluster) recount(ctx context.Context, remote *catalog.Remote, listed catalog.Files, line map[int64]bool, earlier catalog.Files) (files catalog.Files, err error) {
+func (c *Cluster) recount(
+	ctx context.Context, remote *catalog.Remote, listed catalog.Files, line map[int64]bool, earlier catalog.Files,
+) (files catalog.Files, err error) {
 	rows, err := c.Rows(ctx, `SELECT "$path", count(*) FROM `+pinned(remote)+" GROUP BY 1")
 	written := listed.ByPath()
 	seen := slices.DeleteFunc(earlier, func(f catalog.File) bool { return !line[f.Stamp.Modified] })

@@ -14,7 +14,8 @@ type pageChecker struct{ http.RoundTripper }
 
 func (p pageChecker) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := p.RoundTripper.RoundTrip(request)
-	if err != nil || response.StatusCode != http.StatusOK || request.Method == http.MethodHead || !strings.HasPrefix(request.URL.Path, "/v1/statement") {
+	if err != nil || response.StatusCode != http.StatusOK || request.Method == http.MethodHead ||
+		!strings.HasPrefix(request.URL.Path, "/v1/statement") {
 		return response, err
 	}
 	page, err := io.ReadAll(response.Body)

@@ -49,7 +49,8 @@ func fileID(files catalog.Files) string {
 	for i, f := range files {
 		entries[i] = fmt.Sprintf(`"%d":%d`, int64(xxhash.Sum64String(f.Path)), f.ID)
 	}
-	return "element_at(CAST(JSON '{" + strings.Join(entries, ",") + `}' AS MAP(BIGINT, INTEGER)), from_big_endian_64(xxhash64(to_utf8("$path"))))`
+	return "element_at(CAST(JSON '{" + strings.Join(entries, ",") +
+		`}' AS MAP(BIGINT, INTEGER)), from_big_endian_64(xxhash64(to_utf8("$path"))))`
 }
 
 func selectList(now *catalog.Snapshot) string {

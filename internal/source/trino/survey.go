@@ -19,7 +19,8 @@ func (c *Cluster) Locate(ctx context.Context, remote *catalog.Remote) error {
 	err := c.Exec(ctx, `SELECT "$path", "$file_size" FROM `+Quoted(remote.Table)+" LIMIT 0")
 	remote.Iceberg = Named(err, "COLUMN_NOT_FOUND")
 	if remote.Iceberg {
-		if _, err = c.currentSnapshot(ctx, remote); Named(err, "TABLE_NOT_FOUND", "NOT_SUPPORTED") {
+		_, err = c.currentSnapshot(ctx, remote)
+		if Named(err, "TABLE_NOT_FOUND", "NOT_SUPPORTED") {
 			return unlisted(remote)
 		}
 	}
@@ -27,7 +28,8 @@ func (c *Cluster) Locate(ctx context.Context, remote *catalog.Remote) error {
 }
 
 func unlisted(remote *catalog.Remote) error {
-	return fmt.Errorf("the files of %s cannot be listed, so changes to it could not be seen; name a Hive or Iceberg table, and not a view", remote.Table)
+	return fmt.Errorf("the files of %s cannot be listed, so changes to it could not be seen; "+
+		"name a Hive or Iceberg table, and not a view", remote.Table)
 }
 
 // Survey compares a table with its files as they are now. It returns previous,
@@ -90,13 +92,15 @@ func (c *Cluster) hiveFiles(ctx context.Context, remote *catalog.Remote, partiti
 	if partitioned {
 		partition = `"$partition"`
 	}
-	rows, err := c.Rows(ctx, `SELECT "$path", "$file_size", "$file_modified_time", `+partition+", count(*) FROM "+Quoted(remote.Table)+" GROUP BY 1, 2, 3, 4")
+	rows, err := c.Rows(ctx, `SELECT "$path", "$file_size", "$file_modified_time", `+
+		partition+", count(*) FROM "+Quoted(remote.Table)+" GROUP BY 1, 2, 3, 4")
 	if Named(err, "COLUMN_NOT_FOUND") {
 		return nil, unlisted(remote)
 	}
 	for _, row := range rows {
 		stamp := catalog.Stamp{Size: cell[int64](row[1]), Modified: cell[time.Time](row[2]).UnixNano()}
-		files = append(files, catalog.File{Path: cell[string](row[0]), Stamp: stamp, Partition: cell[string](row[3]), Rows: cell[int64](row[4])})
+		files = append(files,
+			catalog.File{Path: cell[string](row[0]), Stamp: stamp, Partition: cell[string](row[3]), Rows: cell[int64](row[4])})
 	}
 	if len(files.ByPath()) < len(files) {
 		return nil, fmt.Errorf("partitions of %s share a file, so Ballpark cannot tell their rows apart", remote.Table)
@@ -131,7 +135,8 @@ func (c *Cluster) Unchanged(ctx context.Context, table *catalog.Table) error {
 	}
 	now, err := c.Survey(ctx, table, nil)
 	if err == nil && len(now.Known) < len(table.Files) {
-		return fmt.Errorf("files of %s were replaced or removed while it was being read; try again when that is finished", table.Remote.Table)
+		return fmt.Errorf("files of %s were replaced or removed while it was being read; try again when that is finished",
+			table.Remote.Table)
 	}
 	return err
 }

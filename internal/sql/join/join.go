@@ -101,7 +101,7 @@ func (l List) Named(sql string) (named List) {
 	return named
 }
 
-// Needed lists those, with the ones that they use in turn.
+// Needed lists the joins whose columns some SQL names, with the joins that their conditions use in turn.
 func (l List) Needed(sql string) (needed List) {
 	for _, j := range slices.Backward(l) {
 		if strings.Contains(sql, j.Tag) {

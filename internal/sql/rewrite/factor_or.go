@@ -27,7 +27,9 @@ func factorOr(b *block.Block) {
 		}
 		var rests []*syntax.Expr
 		for _, branch := range condition.Args {
-			rests = append(rests, syntax.All(slices.DeleteFunc(branch.Conjuncts(), func(e *syntax.Expr) bool { return slices.ContainsFunc(common, e.Equal) })...))
+			rests = append(rests, syntax.All(slices.DeleteFunc(branch.Conjuncts(), func(e *syntax.Expr) bool {
+				return slices.ContainsFunc(common, e.Equal)
+			})...))
 		}
 		if !slices.Contains(rests, nil) { // a branch with nothing left is true
 			common = append(common, syntax.New(syntax.Or, "", rests...))

@@ -21,7 +21,8 @@ func (r *Rewriter) joinSemi(b *block.Block) (err error) {
 		}
 	}
 	for _, place := range b.Results() {
-		if b.Grouped() && outsideAggregates(*place, func(e *syntax.Expr) bool { return semi(e) && !slices.ContainsFunc(b.GroupBy, within(e)) }) {
+		ungrouped := func(e *syntax.Expr) bool { return semi(e) && !slices.ContainsFunc(b.GroupBy, within(e)) }
+		if b.Grouped() && outsideAggregates(*place, ungrouped) {
 			return syntax.Unsupported("it tests its groups with EXISTS or IN and a subquery")
 		}
 	}
@@ -85,7 +86,8 @@ func (r *Rewriter) match(b *block.Block, use *syntax.Expr, twoValued bool) (*syn
 	count := func(e *syntax.Expr) *syntax.Expr {
 		return r.scalar(&block.Block{From: rows.From, Where: rows.Where, Items: []*syntax.Expr{e}})
 	}
-	some, nulls := syntax.New(syntax.Compare, ">", call("count_star"), syntax.Zero), syntax.New(syntax.Compare, ">", call("count_star"), call("count", inner[0]))
+	some := syntax.New(syntax.Compare, ">", call("count_star"), syntax.Zero)
+	nulls := syntax.New(syntax.Compare, ">", call("count_star"), call("count", inner[0]))
 	unknown := syntax.New(syntax.Or, "", count(nulls), syntax.All(syntax.New(syntax.IsNull, "", outer[0]), count(some)))
 	return syntax.New(syntax.Case, "", found, syntax.True, unknown, syntax.Null, syntax.False), nil
 }

@@ -12,7 +12,8 @@ import (
 // blocks that are nearer to that. It is nil for a block that needs no such help.
 func (r *Rewriter) Unfold(b *block.Block) (*block.Block, error) {
 	settled := func(e *syntax.Expr) bool { return e.Aggregate() || slices.ContainsFunc(b.GroupBy, e.Equal) }
-	compared := slices.ContainsFunc(block.Parts(b.Results(), func(e *syntax.Expr) bool { return settled(e) || r.total(e) }), func(e *syntax.Expr) bool { return !settled(e) })
+	parts := block.Parts(b.Results(), func(e *syntax.Expr) bool { return settled(e) || r.total(e) })
+	compared := slices.ContainsFunc(parts, func(e *syntax.Expr) bool { return !settled(e) })
 	if b.Sets == nil && !b.Windowed() && !compared && len(distinctSubjects(b)) < 2 {
 		return nil, nil
 	}
@@ -60,7 +61,8 @@ func (r *Rewriter) Lift(b *block.Block) *block.Block {
 // arithmetic reports whether e is a calculation on aggregates and numbers alone.
 // It is best kept whole, since a ratio is bounded more tightly than its parts.
 func arithmetic(e *syntax.Expr) bool {
-	operator := e.Op == syntax.Call && slices.Contains([]string{"+", "-", "*", "/", "nullif"}, e.Name) || e.Op == syntax.Cast && e.Name == string(duck.Double)
+	operator := e.Op == syntax.Call && slices.Contains([]string{"+", "-", "*", "/", "nullif"}, e.Name) ||
+		e.Op == syntax.Cast && e.Name == string(duck.Double)
 	return operator && !e.Constant() && !e.Has(syntax.Distinct) && !slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool {
 		return arg.Op != syntax.Number && !arg.Aggregate() && !arithmetic(arg)
 	})

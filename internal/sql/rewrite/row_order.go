@@ -11,7 +11,9 @@ import (
 // arrive. SQL promises none, but DuckDB keeps it, and the rewrites do not.
 func (r *Rewriter) checkRowOrder(b *block.Block) error {
 	takesFirstRows := func(inner *block.Block) bool { return inner.Cut() && inner.OrderBy == nil && !inner.Grouped() }
-	inFrom := slices.ContainsFunc(b.From, func(relation *block.Relation) bool { return slices.ContainsFunc(relation.Branches, takesFirstRows) })
+	inFrom := slices.ContainsFunc(b.From, func(relation *block.Relation) bool {
+		return slices.ContainsFunc(relation.Branches, takesFirstRows)
+	})
 	inExpression := block.Parts(b.Places(), func(e *syntax.Expr) bool {
 		return e.Subquery() && e.Op != syntax.Exists && takesFirstRows(r.Subqueries[e.Name])
 	})
@@ -27,6 +29,8 @@ func (r *Rewriter) checkRowOrder(b *block.Block) error {
 
 func readsSorted(b *block.Block) bool {
 	return slices.ContainsFunc(b.From, func(relation *block.Relation) bool {
-		return slices.ContainsFunc(relation.Branches, func(inner *block.Block) bool { return inner.OrderBy != nil || !inner.Grouped() && readsSorted(inner) })
+		return slices.ContainsFunc(relation.Branches, func(inner *block.Block) bool {
+			return inner.OrderBy != nil || !inner.Grouped() && readsSorted(inner)
+		})
 	})
 }

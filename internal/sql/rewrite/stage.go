@@ -17,7 +17,8 @@ func (r *Rewriter) Stage(b *block.Block, estimated func(*syntax.Expr) bool) *blo
 	var arguments []*syntax.Expr
 	gatherers := block.Parts(b.Results(), func(e *syntax.Expr) bool { return e.Aggregate() || e.Op == syntax.Window })
 	for _, gatherer := range gatherers {
-		if args := gatherer.Arguments(); len(args) > 0 && args[0].Op != syntax.Column && args[0].Op != syntax.Distinct && estimated(args[0]) {
+		args := gatherer.Arguments()
+		if len(args) > 0 && args[0].Op != syntax.Column && args[0].Op != syntax.Distinct && estimated(args[0]) {
 			arguments = append(arguments, args[0])
 		}
 	}
@@ -27,7 +28,9 @@ func (r *Rewriter) Stage(b *block.Block, estimated func(*syntax.Expr) bool) *blo
 	outer := b.Copy()
 	outer.From, outer.Where = nil, nil
 	inner := &block.Block{From: b.From, Where: b.Where}
-	inner.Items = block.Parts(outer.Places(), func(e *syntax.Expr) bool { return e.Op == syntax.Column || slices.ContainsFunc(arguments, e.Equal) })
+	inner.Items = block.Parts(outer.Places(), func(e *syntax.Expr) bool {
+		return e.Op == syntax.Column || slices.ContainsFunc(arguments, e.Equal)
+	})
 	if inner.Items == nil {
 		inner.Items = []*syntax.Expr{syntax.True}
 	}

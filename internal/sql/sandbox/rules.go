@@ -34,8 +34,10 @@ const unsafeSQL = `
 	SELECT 'function', lower(function_name), bool_and(internal) FROM duckdb_functions()
 	WHERE function_type IN ('scalar', 'macro')
 	GROUP BY 2 HAVING bool_or(internal AND (
-		(has_side_effects OR stability = 'VOLATILE') AND function_name NOT IN ('random', 'uuid', 'uuidv4', 'uuidv7', 'gen_random_uuid', 'error')
-		OR function_name IN ('current_setting', 'getvariable', 'getenv', 'json_serialize_plan', 'json_deserialize_sql', 'variant_bytes_to_variant',
+		(has_side_effects OR stability = 'VOLATILE')
+			AND function_name NOT IN ('random', 'uuid', 'uuidv4', 'uuidv7', 'gen_random_uuid', 'error')
+		OR function_name IN ('current_setting', 'getvariable', 'getenv',
+			'json_serialize_plan', 'json_deserialize_sql', 'variant_bytes_to_variant',
 			'finalize', 'combine', 'to_aggregate_state', 'index_key', 'json_serialize_sql', 'json_set', 'json_insert', 'make_type')
 		OR starts_with(function_name, '__')
 		OR regexp_matches(macro_definition, 'duckdb_|pragma_|sleep|current_setting|current_query')))

@@ -163,7 +163,8 @@ func (c *cursor) clauses(text string) (Clauses, error) {
 		case c.accept("exact"):
 			repeated, all.Exact = all.Exact, true
 		default:
-			err = c.fail("unexpected %s: only clauses such as ERROR WITHIN may follow a clause, so move them to the end of the query", first.text)
+			err = c.fail("unexpected %s: only clauses such as ERROR WITHIN may follow a clause, so move them to the end of the query",
+				first.text)
 		}
 		if err == nil && repeated {
 			err = errorAt(first.start, "this clause repeats an earlier one")
@@ -179,7 +180,8 @@ func (c *cursor) clauses(text string) (Clauses, error) {
 }
 
 func (c *cursor) errorClause(text string) (clause ErrorClause, err error) {
-	if clause.Tolerance, err = c.tolerance("ERROR WITHIN"); err == nil && c.accept("on") {
+	clause.Tolerance, err = c.tolerance("ERROR WITHIN")
+	if err == nil && c.accept("on") {
 		clause.Column, err = c.columnName(text, "ON")
 	}
 	return clause, err

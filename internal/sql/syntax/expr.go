@@ -15,7 +15,7 @@ const (
 	Column   Op = iota // Name; before binding, Args may hold the names that follow it after dots
 	Number             // Name holds the digits
 	String             // Name holds the text
-	Keyword            // Name is NULL, true, false, current_date or the like; a window's frame has its two ends as Args, each with any amount
+	Keyword            // Name is NULL, true, false, current_date or the like; or a window's frame, with its ends and amounts as Args
 	Call               // Name(Args…), in lower case; also operators such as + and ~~
 	Compare            // Args[0] Name Args[1]
 	And                // any number of Args
@@ -33,7 +33,7 @@ const (
 	Lambda             // parameters, then the body
 	Variable           // the lambda parameter Name
 	Distinct           // DISTINCT Args[0], as an aggregate's argument
-	Window             // the function Name; Args are Lists of arguments, partitions and Sorted terms, the frame, and any FILTER or IgnoreNulls
+	Window             // Name is the function; Args: Lists of arguments, partitions and Sorted terms, the frame, any FILTER or IgnoreNulls
 	List               // the words Name before Args, unless there are none
 	Sorted             // Args[0] in the direction Name
 	Star               // the columns of the relation Name, or of all, without Args
@@ -139,7 +139,7 @@ func (e *Expr) Unfiltered() (call, filter *Expr) {
 	return e, nil
 }
 
-// Arguments lists those of a call, an aggregate or a window function.
+// Arguments lists the arguments of a call, an aggregate or a window function.
 func (e *Expr) Arguments() []*Expr {
 	if e.Op == Filtered || e.Op == Window {
 		return e.Args[0].Args
@@ -222,7 +222,8 @@ func (e *Expr) Lowered() *Expr {
 	kind := func(e *Expr) [4]bool {
 		return [4]bool{e.Op == String, e.decimal(), e.Op == Cast && e.Name == string(duck.Double), e.Zoned()}
 	}
-	if slices.ContainsFunc(e.Args[2:], func(arg *Expr) bool { return kind(arg) != kind(e.Args[1]) || !arg.Constant() || !e.Args[1].Constant() }) {
+	unlike := func(arg *Expr) bool { return kind(arg) != kind(e.Args[1]) || !arg.Constant() || !e.Args[1].Constant() }
+	if slices.ContainsFunc(e.Args[2:], unlike) {
 		return e
 	}
 	if e.Op == Between {

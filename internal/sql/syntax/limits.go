@@ -45,7 +45,8 @@ func checkShape(tokens []token) error {
 		}
 		switch last := len(open) - 1; {
 		case t.kind != wordToken || c.peek(-2).is(".", "as"): // a name
-		case t.is("case", "describe", "show", "summarize"), t.is("desc") && c.peek(0).is("desc", "select", "from", "with", "values", "table", "pivot", "unpivot", "("):
+		case t.is("case", "describe", "show", "summarize"),
+			t.is("desc") && c.peek(0).is("desc", "select", "from", "with", "values", "table", "pivot", "unpivot", "("):
 			open = append(open, t)
 		case t.is("end") && last >= 0 && open[last].depth == t.depth && open[last].is("case"):
 			open = open[:last]

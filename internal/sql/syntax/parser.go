@@ -62,7 +62,8 @@ func (p *Parser) Parse(ctx context.Context, q *Query) (*Select, error) {
 func (q *Query) literals(visit func(t token, variable bool)) {
 	filtering := false
 	for i, t := range q.tokens {
-		if t.depth == 0 && t.is("where", "select", "group", "having", "window", "qualify", "order", "limit", "offset", "fetch", "union", "except", "intersect") {
+		if t.depth == 0 && t.is("where", "select", "group", "having", "window", "qualify",
+			"order", "limit", "offset", "fetch", "union", "except", "intersect") {
 			filtering = t.is("where") && i > 0 && !q.tokens[i-1].is("as", ".") // else it is a name
 		}
 		plain := Token{t}.IsString() || Token{t}.IsDigits()

@@ -90,7 +90,9 @@ func (c *cursor) preserveOption(p *Preserve, option, text string) (err error) {
 }
 
 func (p *Preserve) promise() string {
-	text := map[Preserved]string{EveryPair: "the order is right", Trend: "each rise and fall is real", Neighbors: "neighbours are in their true order"}[p.Kind]
+	text := map[Preserved]string{
+		EveryPair: "the order is right", Trend: "each rise and fall is real", Neighbors: "neighbours are in their true order",
+	}[p.Kind]
 	if p.Column.Text != "" {
 		text += " for " + p.Column.Text
 	}

@@ -120,7 +120,12 @@ func Untagged(text string) string { return tags.ReplaceAllString(text, "") }
 // MatchColumn names, with a join's tag, the column that says whether the join found a row.
 const MatchColumn = "ballpark:match"
 
-var plainSpelling = strings.NewReplacer(`"count_star"()`, "count(*)", `"`+MatchColumn+`", `, "", `"`+MatchColumn+`"`, "a join's match", `"`, "")
+var plainSpelling = strings.NewReplacer(
+	`"count_star"()`, "count(*)",
+	`"`+MatchColumn+`", `, "",
+	`"`+MatchColumn+`"`, "a join's match",
+	`"`, "",
+)
 
 // Plain respells text that has SQL in it, for a message.
 func Plain(text string) string { return plainSpelling.Replace(Untagged(text)) }

@@ -13,7 +13,9 @@ func (q *Query) Over(definitions string) string {
 	}
 	sql.WriteString("WITH " + definitions + " ")
 	for ; !c.done(); c.next() {
-		if t := c.peek(0); c.peek(1).is(".") && (strings.EqualFold(t.value(), "main") || strings.EqualFold(t.value(), "memory")) && c.peek(-1).is("from", "join", ",", ".") {
+		if t := c.peek(0); c.peek(1).is(".") &&
+			(strings.EqualFold(t.value(), "main") || strings.EqualFold(t.value(), "memory")) &&
+			c.peek(-1).is("from", "join", ",", ".") {
 			sql.WriteString(q.SQL[done:t.start])
 			done = c.peek(1).end()
 		}

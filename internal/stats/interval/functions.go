@@ -94,7 +94,7 @@ func stepping(f func(float64) float64) Func {
 	return func(a, b Interval) Interval { return rising(f)(a.Widened(tie), b) }
 }
 
-// whole is stepping for a function whose steps a float64 holds exactly, so that one value has one result.
+// whole lifts to intervals a rising step function whose steps a float64 holds exactly, so that one value has one result.
 func whole(f func(float64) float64) Func {
 	return func(a, b Interval) Interval {
 		if a.Single() {

@@ -63,7 +63,8 @@ func Write(ctx context.Context, macros string, files []File, progress func(done 
 			return err
 		}
 		sql := fmt.Sprintf("COPY (FROM %s) TO %s (FORMAT parquet)", file.Rows, duck.Text(draft))
-		if err := engine.ExecWithProgress(ctx, sql, func(done float64) { progress((float64(i) + done) / float64(len(files))) }); err != nil {
+		report := func(done float64) { progress((float64(i) + done) / float64(len(files))) }
+		if err := engine.ExecWithProgress(ctx, sql, report); err != nil {
 			return err
 		}
 		if err := os.Rename(draft, file.Path); err != nil {

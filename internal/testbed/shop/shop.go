@@ -22,13 +22,16 @@ var (
 	others string
 )
 
-// Tables are those that Generate makes.
+// Tables names the tables that Generate makes.
 var Tables = []string{"sales", "customers", "products", "stores"}
 
 // Generate writes each table in a folder of its name in dir, keeping any files that an earlier call finished.
 func Generate(ctx context.Context, dir string, rows int64) error {
 	files := events.Parts(filepath.Join(dir, "sales"), "sales", "make_sales", rows)
-	for name, query := range map[string]string{"customers": fmt.Sprintf("make_customers(%d)", rows), "products": "make_products()", "stores": "make_stores()"} {
+	dimensions := map[string]string{
+		"customers": fmt.Sprintf("make_customers(%d)", rows), "products": "make_products()", "stores": "make_stores()",
+	}
+	for name, query := range dimensions {
 		files = append(files, events.File{Path: filepath.Join(dir, name, name+".parquet"), Rows: query})
 	}
 	return events.Write(ctx, macros, files, func(float64) {})

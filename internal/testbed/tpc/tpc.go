@@ -62,7 +62,8 @@ func export(ctx context.Context, call, dir string, part int) error {
 		if err := os.MkdirAll(filepath.Join(dir, table), 0o777); err != nil {
 			return err
 		}
-		if err := engine.Exec(ctx, fmt.Sprintf("COPY %s TO %s", duck.Name(table), duck.Text(filepath.Join(dir, table, fmt.Sprint(part, ".parquet"))))); err != nil {
+		file := duck.Text(filepath.Join(dir, table, fmt.Sprint(part, ".parquet")))
+		if err := engine.Exec(ctx, fmt.Sprintf("COPY %s TO %s", duck.Name(table), file)); err != nil {
 			return err
 		}
 	}
@@ -72,7 +73,8 @@ func export(ctx context.Context, call, dir string, part int) error {
 // Expose gives an engine a view of each table in dir.
 func Expose(ctx context.Context, engine *duck.Engine, dir string, tables []string) error {
 	for _, table := range tables {
-		if err := engine.Exec(ctx, fmt.Sprintf("CREATE OR REPLACE VIEW %s AS FROM read_parquet(%s)", duck.Name(table), duck.Text(filepath.Join(dir, table, "*.parquet")))); err != nil {
+		files := duck.Text(filepath.Join(dir, table, "*.parquet"))
+		if err := engine.Exec(ctx, fmt.Sprintf("CREATE OR REPLACE VIEW %s AS FROM read_parquet(%s)", duck.Name(table), files)); err != nil {
 			return err
 		}
 	}

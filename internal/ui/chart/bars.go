@@ -63,7 +63,8 @@ func (p *page) bars() (*figure, error) {
 				p.heading(within(c, x, c.Min.Y, x+panel+gap+textWidths[i], c.Max.Y), m.name)
 			}
 			s := m.span(0)
-			area := p.frame(within(c, x, c.Min.Y, x+panel, c.Max.Y-heading), axis{span: s, ticks: valueTicks(s, min(8, max(3, int(panel/38))))}, axis{span: span{0, 1}})
+			area := p.frame(within(c, x, c.Min.Y, x+panel, c.Max.Y-heading),
+				axis{span: s, ticks: valueTicks(s, min(8, max(3, int(panel/38))))}, axis{span: span{0, 1}})
 			at := func(x float64, r int) vg.Point { return point(area.at(x, 0).X, y(r)) }
 			for r, v := range m.values {
 				if v.known() {
@@ -84,7 +85,7 @@ func (p *page) bars() (*figure, error) {
 // barRows gives each bar's label and the distance down to its centre, and the
 // depth of them all. Coloured bars whose first keys come together form groups,
 // each set apart and labelled once.
-func (t *table) barRows(coloured bool, pitch vg.Length) (labels []string, centres []vg.Length, depth vg.Length) {
+func (t *dataset) barRows(coloured bool, pitch vg.Length) (labels []string, centres []vg.Length, depth vg.Length) {
 	grouped := coloured && slices.IsSorted(t.keys[0].of)
 	for r := range t.rows {
 		label := t.label(r)

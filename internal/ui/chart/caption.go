@@ -13,7 +13,7 @@ import (
 )
 
 // warnings says what the answer falls short of.
-func (t *table) warnings() (lines []string) {
+func (t *dataset) warnings() (lines []string) {
 	if !t.answer.Met {
 		lines = append(lines, "The accuracy or order asked for was not reached; the bounds still hold.")
 	}
@@ -30,7 +30,7 @@ func (t *table) warnings() (lines []string) {
 }
 
 // guarantee says what the answer promises, and what it cost.
-func (t *table) guarantee() string {
+func (t *dataset) guarantee() string {
 	a := t.answer
 	if a.Exact {
 		return "Exact: no value is an estimate."
@@ -39,7 +39,7 @@ func (t *table) guarantee() string {
 }
 
 // pending says how the rows that are not settled look, if there are any.
-func (t *table) pending(looks string) string {
+func (t *dataset) pending(looks string) string {
 	if !slices.ContainsFunc(t.measures[0].values, func(v value) bool { return v.pending }) {
 		return ""
 	}
@@ -47,7 +47,7 @@ func (t *table) pending(looks string) string {
 }
 
 // unsettled counts the ties and says how they are shown.
-func (t *table) unsettled(shown string) string {
+func (t *dataset) unsettled(shown string) string {
 	count := render.Plural(len(t.answer.Ties), "pair")
 	if len(t.measures) > 1 {
 		count += ", in the column whose order was asked for,"
@@ -56,7 +56,7 @@ func (t *table) unsettled(shown string) string {
 }
 
 // widestMargins stands in for error bars where values are shown as colours.
-func (t *table) widestMargins() string {
+func (t *dataset) widestMargins() string {
 	var parts []string
 	for _, m := range t.measures {
 		widest := value{}
@@ -76,7 +76,7 @@ func (t *table) widestMargins() string {
 }
 
 // omitted names the first few of some rows that are not drawn, with their values.
-func (t *table) omitted(why string, rows []int) string {
+func (t *dataset) omitted(why string, rows []int) string {
 	if len(rows) == 0 {
 		return ""
 	}
@@ -93,7 +93,7 @@ func (t *table) omitted(why string, rows []int) string {
 
 // gaps reports the rows that a chart along x has no room to label: those with no
 // place on it, and those with no value to draw.
-func (t *table) gaps(x *key) string {
+func (t *dataset) gaps(x *key) string {
 	var rows []int
 	for r, at := range x.at {
 		if math.IsNaN(at) || slices.ContainsFunc(t.measures, func(m measure) bool { return !m.values[r].known() }) {

@@ -4,7 +4,7 @@
 // is a column that says where a row goes. A tie is a pair of rows whose order was
 // asked for and is not promised.
 //
-//	Answer → table (keys, measures) → Kind → figure → page (title, legend, caption)
+//	Answer → dataset (keys, measures) → Kind → figure → page (title, legend, caption)
 package chart
 
 import (
@@ -65,11 +65,11 @@ func Write(w io.Writer, format string, answer *ballpark.Answer, options Options)
 	if !slices.Contains(Formats(), format) {
 		return fmt.Errorf("unknown chart format %q; use one of %s", format, strings.Join(Formats(), ", "))
 	}
-	t, err := newTable(answer)
+	t, err := newDataset(answer)
 	if err != nil {
 		return err
 	}
-	p := &page{table: t, typesetter: newTypesetter(format == "svg"), width: figureWidth, bare: options.Bare}
+	p := &page{dataset: t, typesetter: newTypesetter(format == "svg"), width: figureWidth, bare: options.Bare}
 	if options.Width > 0 {
 		p.width = min(max(vg.Length(options.Width)-2*margin, leastWidth), mostWidth)
 	}
@@ -98,7 +98,7 @@ func Write(w io.Writer, format string, answer *ballpark.Answer, options Options)
 }
 
 // kind chooses the chart that suits the keys.
-func (t *table) kind(mapped bool) Kind {
+func (t *dataset) kind(mapped bool) Kind {
 	switch {
 	case mapped:
 		return Map

@@ -175,11 +175,11 @@ func TestShape(t *testing.T) {
 		{grid("os VARCHAR, plan VARCHAR", 5, word, 3, word), Bar, "v by os and plan"},
 		{grid("a VARCHAR, b VARCHAR", 8, word, 8, word), Heatmap, "v by a and b"},
 	} {
-		table, err := newTable(c.answer)
+		dataset, err := newDataset(c.answer)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if kind, title := table.kind(false), table.title(table.measures...); kind != c.kind || title != c.title {
+		if kind, title := dataset.kind(false), dataset.title(dataset.measures...); kind != c.kind || title != c.title {
 			t.Errorf("got a %s of %s, want a %s of %s", kind, title, c.kind, c.title)
 		}
 	}
@@ -364,8 +364,8 @@ func TestRowsShareALetterExactlyWhenTheyTie(t *testing.T) {
 				}
 			}
 		}
-		table, _ := newTable(a)
-		marks := table.letters()
+		dataset, _ := newDataset(a)
+		marks := dataset.letters()
 		for i := range rows {
 			for j := range i {
 				shared := false
@@ -383,9 +383,9 @@ func TestRowsShareALetterExactlyWhenTheyTie(t *testing.T) {
 }
 
 func TestMarksShrinkToFit(t *testing.T) {
-	table, _ := newTable(estimated(grid("a VARCHAR, b VARCHAR", 1, word, 4, word), 1, [2]int{0, 1}, [2]int{1, 2}))
+	dataset, _ := newDataset(estimated(grid("a VARCHAR, b VARCHAR", 1, word, 4, word), 1, [2]int{0, 1}, [2]int{1, 2}))
 	for room, want := range map[int]string{3: "b|a,b|a|", 2: "≈1|≈2|≈1|", 1: "*|*|*|"} {
-		if marks, _ := table.marks(room); strings.Join(marks, "|") != want {
+		if marks, _ := dataset.marks(room); strings.Join(marks, "|") != want {
 			t.Errorf("in %d characters: got %q, want %s", room, marks, want)
 		}
 	}

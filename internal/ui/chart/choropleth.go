@@ -96,7 +96,7 @@ func link(c draw.Canvas, a, b vg.Point) {
 }
 
 // locate gives each region its row, or -1, by the key that matches the most regions.
-func (t *table) locate(m *geo.Map) (rowOf []int, err error) {
+func (t *dataset) locate(m *geo.Map) (rowOf []int, err error) {
 	if m == nil {
 		return nil, errors.New("a map chart needs regions; give a GeoJSON file with --map")
 	}

@@ -103,7 +103,8 @@ func (p *page) rampLegend(c draw.Canvas, r ramp) draw.Canvas {
 	const steps = 65
 	width := min(260, c.Size().X)
 	left := c.Center().X - width/2
-	f := p.frame(within(c, left, c.Min.Y, left+width, c.Min.Y+rampHeight-gap-4), axis{span: r.span, ticks: valueTicks(r.span, 6)}, axis{span: span{0, 1}})
+	f := p.frame(within(c, left, c.Min.Y, left+width, c.Min.Y+rampHeight-gap-4),
+		axis{span: r.span, ticks: valueTicks(r.span, 6)}, axis{span: span{0, 1}})
 	for i := range steps { // each step reaches the end, so no seams show
 		share := float64(i) / steps
 		box(c, r.color(r.lo+(share+0.5/steps)*(r.hi-r.lo)), f.X(share), f.Min.Y, f.Max.X, f.Max.Y)

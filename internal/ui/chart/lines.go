@@ -16,7 +16,8 @@ func (p *page) lines() (*figure, error) {
 	}
 	x, series := p.axes()
 	if series != nil && len(series.labels) > maxSeries {
-		return nil, fmt.Errorf("cannot chart %d lines, one for each %s: the most is %d; use chart type %s", len(series.labels), series.name, maxSeries, Heatmap)
+		return nil, fmt.Errorf("cannot chart %d lines, one for each %s: the most is %d; use chart type %s",
+			len(series.labels), series.name, maxSeries, Heatmap)
 	}
 	var lines [maxSeries][]int // the rows of each series, left to right
 	steps := pairs{}

@@ -39,7 +39,7 @@ const maxPixels = 24e6
 
 // A page draws one table.
 type page struct {
-	*table
+	*dataset
 	*typesetter
 	width  vg.Length // of the figure, unless it needs more
 	height vg.Length // that the figure aims for, or 0 to leave that to its kind
@@ -155,7 +155,8 @@ func (p *page) write(w io.Writer, format, title string, f *figure) error {
 	}
 	if p.svg != nil { // the text goes last, over the shapes
 		file.Truncate(bytes.LastIndex(file.Bytes(), []byte("</svg>")))
-		fmt.Fprintf(&file, "<title>%s</title>\n<g transform=\"translate(0 %g)\" font-family=%q>\n%s</g>\n</svg>\n", html.EscapeString(title), height, svgFonts, p.svg)
+		fmt.Fprintf(&file, "<title>%s</title>\n<g transform=\"translate(0 %g)\" font-family=%q>\n%s</g>\n</svg>\n",
+			html.EscapeString(title), height, svgFonts, p.svg)
 	}
 	_, err := file.WriteTo(w)
 	return err

@@ -136,7 +136,8 @@ func timeTicks(s span, least, room float64) (ticks []plot.Tick) {
 			}
 		}
 		years := max(1, months/12)
-		for t := time.Date(moment(s.lo).Year()/years*years, 1, 1, 0, 0, 0, 0, time.UTC); float64(t.Unix()) <= s.hi; t = t.AddDate(0, months, 0) {
+		newYear := time.Date(moment(s.lo).Year()/years*years, 1, 1, 0, 0, 0, 0, time.UTC)
+		for t := newYear; float64(t.Unix()) <= s.hi; t = t.AddDate(0, months, 0) {
 			if at := float64(t.Unix()); at >= s.lo {
 				ticks = append(ticks, plot.Tick{Value: at, Label: t.Format(layout)})
 			}

@@ -17,7 +17,7 @@ import (
 // Terminal writes a bar for each row and measure, and then the caption, in lines
 // of at most width columns. Lines run over only where the values leave no room.
 func Terminal(w io.Writer, answer *ballpark.Answer, width int) error {
-	t, err := newTable(answer)
+	t, err := newDataset(answer)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,8 @@ func Terminal(w io.Writer, answer *ballpark.Answer, width int) error {
 			if strings.ContainsAny(bar, "▒─") {
 				shades = "The bounds cover ▒ and ─; the estimate is where they meet."
 			}
-			line := fmt.Sprint(render.Pad(labels[r], left, false), " ", bar, " ", render.Pad(texts[r], text, true), " ", render.Pad(margins[r], margin, false), "  ", marks[r])
+			line := fmt.Sprint(render.Pad(labels[r], left, false), " ", bar, " ",
+				render.Pad(texts[r], text, true), " ", render.Pad(margins[r], margin, false), "  ", marks[r])
 			fmt.Fprintln(out, strings.TrimRight(line, " "))
 		}
 		fmt.Fprintln(out)

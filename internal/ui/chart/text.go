@@ -53,7 +53,8 @@ const svgFonts = "Liberation Sans, Arial, Helvetica, sans-serif"
 
 func newTypesetter(svg bool) *typesetter {
 	ts := &typesetter{Handler: plot.DefaultTextHandler, faces: map[xfont.Weight]*typeface.Face{}}
-	for weight, file := range map[xfont.Weight][]byte{xfont.WeightNormal: liberationsansregular.TTF, xfont.WeightBold: liberationsansbold.TTF} {
+	files := map[xfont.Weight][]byte{xfont.WeightNormal: liberationsansregular.TTF, xfont.WeightBold: liberationsansbold.TTF}
+	for weight, file := range files {
 		ts.faces[weight], _ = typeface.ParseTTF(bytes.NewReader(file)) // built in, and so valid
 	}
 	if svg {
@@ -119,13 +120,14 @@ func (ts *typesetter) shape(line string, f font.Font) []shaping.Output {
 		runs = append(runs, ts.shaper.Shape(input))
 	}
 	// The wrapper is what puts runs of mixed direction in order.
-	lines, _ := ts.wrapper.WrapParagraphF(shaping.WrapConfig{Direction: direction, DisableTrailingWhitespaceTrim: true}, math.MaxInt32, runes, shaping.NewSliceIterator(runs))
+	lines, _ := ts.wrapper.WrapParagraphF(shaping.WrapConfig{Direction: direction, DisableTrailingWhitespaceTrim: true},
+		math.MaxInt32, runes, shaping.NewSliceIterator(runs))
 	runs = slices.Concat(lines...)
 	slices.SortStableFunc(runs, func(a, b shaping.Output) int { return cmp.Compare(a.VisualIndex, b.VisualIndex) })
 	return runs
 }
 
-// directionOf is that of a line's first letter.
+// directionOf gives the direction in which a line's first letter is written.
 func directionOf(line []rune) di.Direction {
 	if i := slices.IndexFunc(line, unicode.IsLetter); i >= 0 {
 		if letter, _ := bidi.LookupRune(line[i]); letter.Class() == bidi.R || letter.Class() == bidi.AL {
@@ -172,8 +174,10 @@ func (ts *typesetter) Draw(c vg.Canvas, line string, style text.Style, at vg.Poi
 	if ts.svg != nil {
 		anchor := map[text.XAlignment]string{text.XLeft: "start", text.XCenter: "middle", text.XRight: "end"}[style.XAlign]
 		r, g, b, _ := style.Color.RGBA()
-		fmt.Fprintf(ts.svg, `<text transform="translate(%.2f %.2f) rotate(%.0f)" y="%.2f" text-anchor="%s" font-size="%g" font-weight="%d" fill="#%02x%02x%02x">%s</text>`+"\n",
-			at.X, -at.Y, 0-style.Rotation*180/math.Pi, -pen.Y, anchor, size, 400+100*style.Font.Weight, r>>8, g>>8, b>>8, html.EscapeString(line))
+		fmt.Fprintf(ts.svg, `<text transform="translate(%.2f %.2f) rotate(%.0f)" y="%.2f" text-anchor="%s" `+
+			`font-size="%g" font-weight="%d" fill="#%02x%02x%02x">%s</text>`+"\n",
+			at.X, -at.Y, 0-style.Rotation*180/math.Pi, -pen.Y, anchor, size,
+			400+100*style.Font.Weight, r>>8, g>>8, b>>8, html.EscapeString(line))
 		return
 	}
 	pen.X = vg.Length(style.XAlign) * style.Width(line)

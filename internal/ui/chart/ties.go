@@ -12,7 +12,7 @@ import (
 // marks gives each row that is in a tie a mark of at most room characters, and a
 // sentence that explains them. The marks are the most telling that fit: shared
 // letters, or else a count of ties, or else an asterisk.
-func (t *table) marks(room int) (marks []string, note string) {
+func (t *dataset) marks(room int) (marks []string, note string) {
 	if len(t.answer.Ties) == 0 {
 		return make([]string, t.rows), ""
 	}
@@ -49,7 +49,7 @@ func (t *table) marks(room int) (marks []string, note string) {
 //
 // Cliques are grown in order of value. Ties are between close values, so a row's
 // letters then tend to be a run, such as c–k.
-func (t *table) letters() []string {
+func (t *dataset) letters() []string {
 	rowAt, rank, values := make([]int, t.rows), make([]int, t.rows), t.measures[0].values
 	for r := range rowAt {
 		rowAt[r] = r
@@ -126,7 +126,7 @@ func (p pairs) has(a, b int) bool { return p[[2]int{min(a, b), max(a, b)}] }
 
 // tiesAmong gives the ties if there are some and every one is between adjacent
 // rows, where a chart can draw it in place of marks. Otherwise it gives nil.
-func (t *table) tiesAmong(adjacent pairs) pairs {
+func (t *dataset) tiesAmong(adjacent pairs) pairs {
 	if len(t.answer.Ties) == 0 {
 		return nil
 	}

@@ -33,8 +33,11 @@ func At(before, after string, tables []ballpark.Table) (word string, choices []C
 	open := closed.ReplaceAllString(before, " ")
 	if at := strings.IndexByte(open, '"'); at >= 0 {
 		word = open[at:]
-	} else if word = lastWord.FindString(before); strings.Contains(open, "'") || strings.Contains(open, "--") {
-		return word, nil
+	} else {
+		word = lastWord.FindString(before)
+		if strings.Contains(open, "'") || strings.Contains(open, "--") {
+			return word, nil
+		}
 	}
 	lead, typed := strings.TrimSuffix(before, word), strings.ToLower(strings.TrimPrefix(word, `"`))
 	offer := func(name, text, about string) {

@@ -14,7 +14,8 @@ var Keywords = strings.Fields(`ALL AND AS ASC AT BELOW BETWEEN BY CASE CAST CONF
 	NEIGHBORS NOT NULL OF OFFSET ON OR ORDER OVER PARTITION PRESERVE RESET RESOLUTION SAMPLE SAMPLES SECONDS SELECT SET SHOW
 	STRATIFIED TABLES THEN TREND TRUE UNION USING WHEN WHERE WITH WITHIN`)
 
-var functions = strings.Fields(`absolute_error avg coalesce count date_trunc lower_bound max median min relative_error round sum upper_bound`)
+var functions = strings.Fields(`absolute_error avg coalesce count date_trunc lower_bound max median min
+	relative_error round sum upper_bound`)
 
 // reserved are the words that DuckDB does not take for a bare name.
 var reserved = strings.Fields(`all analyse analyze and anti any array as asc asof asymmetric at authorization binary both by case cast

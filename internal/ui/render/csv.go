@@ -54,7 +54,9 @@ func field(column ballpark.Column, value any) string {
 // inert keeps a spreadsheet from running text as a formula. It may pass over
 // leading spaces, and take a full-width sign for a plain one.
 func inert(text string) string {
-	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }))
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || !unicode.IsGraphic(r)
+	}))
 	if strings.ContainsRune("=+-@＝＋－＠", first) {
 		return "'" + text
 	}

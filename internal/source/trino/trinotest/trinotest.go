@@ -65,7 +65,10 @@ func Alone(t testing.TB) *Lake {
 
 func connect(t testing.TB, take func(*flock.Flock) error) *Lake {
 	t.Helper()
-	l := &Lake{URL: need(t, "BALLPARK_TRINO"), t: t, name: "test_" + strings.ToLower(catalog.NewName()), dir: t.TempDir(), created: map[string]bool{}}
+	l := &Lake{
+		URL: need(t, "BALLPARK_TRINO"), t: t, name: "test_" + strings.ToLower(catalog.NewName()),
+		dir: t.TempDir(), created: map[string]bool{},
+	}
 	turn := flock.New(filepath.Join(os.TempDir(), "ballpark-trino-"+catalog.Digest(l.URL)+".lock"))
 	l.check(take(turn))
 	t.Cleanup(func() { l.check(turn.Close()) })
@@ -116,7 +119,7 @@ func (l *Lake) Schema(catalog string) string {
 type Table struct {
 	// Name is catalog.schema.table.
 	Name string
-	// Columns are those of the query, in DuckDB's types.
+	// Columns are the columns of the query, in DuckDB's types.
 	Columns []duck.Column
 	// Dir holds a Parquet file for each load. They are a Hive table's own files.
 	Dir string

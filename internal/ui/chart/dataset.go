@@ -12,8 +12,8 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
-// A table is an answer split into keys and measures.
-type table struct {
+// A dataset is an answer split into keys and measures.
+type dataset struct {
 	answer   *ballpark.Answer
 	rows     int
 	keys     []*key
@@ -45,11 +45,11 @@ func (v value) String() string { return strings.TrimSpace(v.text + " " + v.margi
 // drawable is false for NaN, and for numbers whose differences could overflow.
 func drawable(x float64) bool { return math.Abs(x) < 1e300 }
 
-func newTable(answer *ballpark.Answer) (*table, error) {
+func newDataset(answer *ballpark.Answer) (*dataset, error) {
 	// A tie with a group that LIMIT leaves out has no second row to mark.
 	shown := *answer
 	shown.Ties = slices.DeleteFunc(slices.Clone(answer.Ties), func(pair [2]int) bool { return pair[1] >= len(answer.Rows) })
-	t := &table{answer: &shown, rows: len(answer.Rows)}
+	t := &dataset{answer: &shown, rows: len(answer.Rows)}
 	if t.rows == 0 {
 		return nil, errors.New("cannot chart an answer with no rows")
 	}
@@ -84,12 +84,13 @@ func atMost(limit, n int, what string) error {
 	if n <= limit {
 		return nil
 	}
-	return fmt.Errorf("cannot chart %s %s: the most is %s; add a LIMIT or group more coarsely", render.Count(int64(n)), what, render.Count(int64(limit)))
+	return fmt.Errorf("cannot chart %s %s: the most is %s; add a LIMIT or group more coarsely",
+		render.Count(int64(n)), what, render.Count(int64(limit)))
 }
 
 // inferMeasures takes the trailing numeric columns, or failing that every numeric
 // one, less those at the front that are needed to tell the rows apart.
-func (t *table) inferMeasures() (measures []int) {
+func (t *dataset) inferMeasures() (measures []int) {
 	columns := t.answer.Columns
 	var keys []*key
 	for c, column := range columns {
@@ -113,7 +114,7 @@ func (t *table) inferMeasures() (measures []int) {
 }
 
 // distinct reports whether no two rows agree on all of the keys.
-func (t *table) distinct(keys []*key) bool {
+func (t *dataset) distinct(keys []*key) bool {
 	seen := map[string]bool{}
 	for r := range t.rows {
 		var id []byte
@@ -126,7 +127,7 @@ func (t *table) distinct(keys []*key) bool {
 }
 
 // placed checks that the rows have from least to most keys, and differ in them.
-func (t *table) placed(kind Kind, least, most int, need string) error {
+func (t *dataset) placed(kind Kind, least, most int, need string) error {
 	if n := len(t.keys); n < least || n > most {
 		return fmt.Errorf("chart type %s needs %s, and the answer has %d", kind, need, n)
 	}
@@ -138,7 +139,7 @@ func (t *table) placed(kind Kind, least, most int, need string) error {
 
 // axes picks, from one or two keys, the one to run left to right: a time before a
 // number before text, and then the one with more values. series is the other, or nil.
-func (t *table) axes() (x, series *key) {
+func (t *dataset) axes() (x, series *key) {
 	if len(t.keys) == 1 {
 		return t.keys[0], nil
 	}
@@ -150,18 +151,18 @@ func (t *table) axes() (x, series *key) {
 }
 
 // label names a row by its keys, or by its number if there are none.
-func (t *table) label(r int) string {
+func (t *dataset) label(r int) string {
 	if len(t.keys) == 0 && t.rows > 1 {
 		return fmt.Sprint(r + 1)
 	}
 	return join(t.keys, " · ", func(k *key) string { return k.label(r) })
 }
 
-func (t *table) keyNames() string {
+func (t *dataset) keyNames() string {
 	return join(t.keys, " and ", func(k *key) string { return k.name })
 }
 
-func (t *table) title(measures ...measure) string {
+func (t *dataset) title(measures ...measure) string {
 	title := join(measures, ", ", func(m measure) string { return m.name })
 	if len(t.keys) > 0 {
 		title += " by " + t.keyNames()

@@ -10,8 +10,8 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
-// A table is a file seen as columns of text.
-type table struct {
+// A sheet is a file seen as columns of text.
+type sheet struct {
 	from       string // a call of a DuckDB reader
 	columns    []*column
 	delimited  bool  // CSV or TSV, whose empty rows and nameless empty columns are padding
@@ -84,7 +84,7 @@ func list(texts []string) string {
 }
 
 // empty is SQL that is true for a row of nothing but delimiters and spaces.
-func (t *table) empty() string {
+func (t *sheet) empty() string {
 	if !t.delimited {
 		return "false"
 	}
@@ -96,7 +96,7 @@ func (t *table) empty() string {
 }
 
 // convert gives each column its name and type, and writes the output.
-func (j *job) convert(ctx context.Context, t *table) error {
+func (j *job) convert(ctx context.Context, t *sheet) error {
 	nameless := j.nameColumns(t)
 	if err := j.listReadings(ctx, t); err != nil {
 		return err
@@ -131,7 +131,7 @@ func (j *job) convert(ctx context.Context, t *table) error {
 
 // nameColumns makes the names distinct, as SQL compares them, and returns the
 // columns that had none.
-func (j *job) nameColumns(t *table) (nameless map[*column]bool) {
+func (j *job) nameColumns(t *sheet) (nameless map[*column]bool) {
 	nameless = map[*column]bool{}
 	owner := map[string]*column{}
 	for _, c := range slices.Backward(t.columns) {
@@ -156,7 +156,7 @@ func (j *job) nameColumns(t *table) (nameless map[*column]bool) {
 	return nameless
 }
 
-func (j *job) listReadings(ctx context.Context, t *table) (err error) {
+func (j *job) listReadings(ctx context.Context, t *sheet) (err error) {
 	var names []string
 	shared := map[contents][]reading{anything: j.readings(anything), numbers: j.readings(numbers), texts: j.readings(texts)}
 	for _, c := range t.columns {
