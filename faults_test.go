@@ -114,8 +114,8 @@ func TestDamageIsFoundAndRepaired(t *testing.T) {
 			must(0, damage(l.newest(c.pattern)))
 			l.db = l.open(ballpark.Options{Threads: 1})
 			problems := l.problems(false)
-			// A statistic that is gone is as one that was never learned.
-			forgotten := how == "is missing" && strings.HasSuffix(c.pattern, "statistics/*.json")
+			// A statistic that is gone is as one that was never collected.
+			forgotten := how == "is missing" && strings.HasSuffix(c.pattern, "-lessons/*.json")
 			if !forgotten && (len(problems) != 1 || !strings.Contains(problems[0], c.problem)) {
 				t.Errorf("%s %s, and check found %q", c.pattern, how, problems)
 			}
