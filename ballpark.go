@@ -27,6 +27,8 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/engine/scratch"
 	"github.com/ballpark-sql/ballpark/internal/scan"
+	"github.com/ballpark-sql/ballpark/internal/scan/cache"
+	"github.com/ballpark-sql/ballpark/internal/scan/cached"
 	"github.com/ballpark-sql/ballpark/internal/scan/resident"
 	"github.com/ballpark-sql/ballpark/internal/scan/sqlscan"
 	"github.com/ballpark-sql/ballpark/internal/sql/binding"
@@ -46,6 +48,12 @@ type Options struct {
 	// each value besides its text. The default is 1 GiB, or MemoryBytes if that is
 	// less. See Session.Stream for larger results.
 	ResultBytes int64
+	// CacheBytes caps the disk that the column cache takes. The default is the tables'
+	// own size, and a negative number turns the cache off.
+	CacheBytes int64
+	// OneShot suits a process that ends after a query or two. It collects nothing between
+	// queries, so a query that needs a census takes the pass for it. See DB.Collect.
+	OneShot bool
 }
 
 const defaultResultBytes = 1 << 30
@@ -59,6 +67,7 @@ type DB struct {
 	memory   memory
 	engine   *duck.Engine
 	tables   *tables.Set
+	columns  *cache.Cache
 	executor *exec.Executor
 	keeper   *upkeep.Keeper
 
@@ -84,7 +93,7 @@ func Open(dir string, options Options) (*DB, error) {
 	if err != nil {
 		return nil, errors.Join(public(err, CodeQuery), db.scratch.Remove())
 	}
-	db.assemble(cmp.Or(options.ResultBytes, min(cmp.Or(options.MemoryBytes, defaultResultBytes), defaultResultBytes)))
+	db.assemble(options)
 	if _, err := db.manifest(); err != nil {
 		_ = db.Close()
 		return nil, err
@@ -94,14 +103,19 @@ func Open(dir string, options Options) (*DB, error) {
 }
 
 // assemble makes the DB's parts around its engine.
-func (db *DB) assemble(resultBytes int64) {
+func (db *DB) assemble(options Options) {
 	binder := binding.New(db.engine)
 	db.tables = tables.New(db.store, source.New(db.store, db.engine, binder, db.spillDir), db.engine)
 	db.keeper = &upkeep.Keeper{Tables: db.tables, Engine: db.engine, Threads: db.threads, MemoryBytes: db.memory.build, Scratch: db.spillDir}
 	scanner := resident.New(db.engine, sqlscan.New(), resident.Config{Threads: db.threads, MemoryBytes: db.memory.cache})
 	db.executor = &exec.Executor{
 		Tables: db.tables, Engine: db.engine, Parser: syntax.NewParser(db.engine), Binder: binder,
-		Scanner: scan.WithCopies{Scanner: scanner, Engine: db.engine}, Threads: db.threads, ResultBytes: resultBytes,
+		Scanner: scan.WithCopies{Scanner: scanner, Engine: db.engine}, Threads: db.threads, Inline: options.OneShot,
+		ResultBytes: cmp.Or(options.ResultBytes, min(cmp.Or(options.MemoryBytes, defaultResultBytes), defaultResultBytes)),
+	}
+	db.columns = cache.Open(filepath.Join(db.store.Dir, "cache"), func() int64 { return db.cacheBytes(options.CacheBytes) })
+	if options.CacheBytes >= 0 {
+		db.executor.Columns = cached.New(db.engine, binder, db.columns, cached.Config{Threads: db.threads, MemoryBytes: db.memory.build})
 	}
 }
 
@@ -112,6 +126,7 @@ func (db *DB) manifest() (*catalog.Manifest, error) {
 
 // Close waits for running queries and frees the DB's memory and its temporary files.
 func (db *DB) Close() error {
+	db.executor.Close()
 	db.tables.Homes.Close()
 	db.engine.Close()
 	return public(db.scratch.Remove(), CodeFile)

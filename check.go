@@ -25,5 +25,9 @@ func (db *DB) Check(ctx context.Context, name string, options CheckOptions) (pro
 // manifest. They may be the last of their data, so Ballpark never removes them.
 func (db *DB) CheckStore(ctx context.Context, options CheckOptions) (problems, orphans []string, err error) {
 	problems, orphans, err = db.keeper.CheckStore(ctx, options.Repair, upkeep.Progress(options.Progress))
-	return problems, orphans, public(err, CodeStore)
+	if err != nil {
+		return problems, orphans, public(err, CodeStore)
+	}
+	damaged, err := db.columns.Audit(options.Repair)
+	return append(problems, damaged...), orphans, public(err, CodeStore)
 }

@@ -43,7 +43,13 @@ func newLab(t *testing.T) *lab {
 }
 
 // open opens the lab's store again, as another process would.
+// Its queries collect what they need themselves, so that the store's state is never a matter of timing.
 func (l *lab) open(options ballpark.Options) *ballpark.DB {
+	options.OneShot = true
+	return l.openAs(options)
+}
+
+func (l *lab) openAs(options ballpark.Options) *ballpark.DB {
 	db := must(ballpark.Open(filepath.Join(l.dir, "store"), options))
 	l.Cleanup(func() { must(0, db.Close()) })
 	return db

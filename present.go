@@ -20,7 +20,9 @@ func (q *query) present(result *exec.Result) *Answer {
 	if !result.Scanned {
 		a.setBounds(e, clauses)
 	}
-	if open := result.Fallback; open != nil && open.Advice.String() != "" {
+	if result.Rungs != "" {
+		a.Stats.Sample = result.Rungs
+	} else if open := result.Fallback; open != nil && open.Advice.String() != "" {
 		a.notef(NoteExact, "ran exactly: %s; with %v it should be estimated", open.Why, open.Advice)
 	} else if open != nil {
 		a.notef(NoteExact, "ran exactly: %s", open.Why)

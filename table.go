@@ -149,10 +149,18 @@ func (db *DB) Refresh(ctx context.Context, name string, options RefreshOptions) 
 	return db.edited(db.keeper.Refresh(ctx, name, options.Gone, seed, upkeep.Progress(options.Progress)))
 }
 
-// Drop forgets a table, with its samples and its copies of text files. It never
+// Drop forgets a table, with its samples, its cached columns and its copies of text files. It never
 // touches the files that were added.
 func (db *DB) Drop(ctx context.Context, name string) error {
-	return public(db.keeper.Drop(ctx, name), CodeStore)
+	defer db.executor.Hold()()
+	manifest, err := db.manifest()
+	if err != nil {
+		return err
+	}
+	if err := db.keeper.Drop(ctx, name); err != nil || manifest.Table(name) == nil {
+		return public(err, CodeStore)
+	}
+	return public(db.columns.Forget(manifest.Table(name).Name), CodeStore)
 }
 
 // Tables lists the tables by name.

@@ -7,6 +7,9 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/exec"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+	"github.com/ballpark-sql/ballpark/internal/stats/risk"
 	"github.com/ballpark-sql/ballpark/internal/store/upkeep"
 )
 
@@ -47,6 +50,7 @@ type Change struct {
 }
 
 // Tune chooses a table's stratified and keyed samples for its logged queries, and builds them.
+// It also caches the columns that those queries lacked, and for a Workload stores the summaries.
 func (db *DB) Tune(ctx context.Context, name string, options TuneOptions) (*Tuning, error) {
 	if err := checkBudget(options.Budget); err != nil {
 		return nil, err
@@ -63,7 +67,32 @@ func (db *DB) Tune(ctx context.Context, name string, options TuneOptions) (*Tuni
 		return nil, public(err, CodeFile)
 	}
 	tuning.Notes = result.Notes
+	if options.DryRun {
+		return tuning, nil
+	}
+	// Summaries and cached columns only save time, so the tuning stands without them.
+	if err := db.prepareFor(ctx, name, options); ctx.Err() != nil {
+		return nil, public(ctx.Err(), CodeQuery)
+	} else if err != nil {
+		tuning.Notes = append(tuning.Notes, "some summaries or columns could not be stored: "+err.Error())
+	}
 	return tuning, nil
+}
+
+// prepareFor collects what a workload's queries need, or without one, caches the columns that logged queries lacked.
+func (db *DB) prepareFor(ctx context.Context, name string, options TuneOptions) (err error) {
+	if options.Workload == nil {
+		return db.executor.CacheLogged(ctx, name, options.Progress)
+	}
+	for _, text := range options.Workload {
+		statement, _ := syntax.Read(text)
+		if q, isQuery := statement.(*syntax.Query); isQuery && q.Mentions(name) {
+			q.Clauses.Confidence = cmp.Or(q.Clauses.Confidence, defaultConfidence)
+			_, failure := db.executor.Prepare(ctx, exec.Statement{Query: q, Risk: risk.Of(q.Clauses.Confidence)})
+			err = cmp.Or(err, failure)
+		}
+	}
+	return err
 }
 
 func (t *Tuning) report(choice upkeep.Tuning) {

@@ -29,6 +29,14 @@ type Census struct {
 // Seal is that of the census's file, among the samples in dir.
 func (c *Census) Seal(dir string) Seal { return Seal{filepath.Join(dir, c.File), c.Sum, "a census"} }
 
+// A Summary is a census whose rows also hold Partials, which are named by their SQL. It has no bundles.
+type Summary struct {
+	Census
+	// Joins has the tags of those that widened the table's rows.
+	Joins    []string      `json:"joins,omitempty"`
+	Partials []duck.Column `json:"partials"`
+}
+
 // A Bundle is the source files, with ids from First to Last, that a census counts
 // together. Its rows in the census carry First.
 type Bundle struct {

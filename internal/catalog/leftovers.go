@@ -94,8 +94,8 @@ func (v Version) leftovers() []string {
 	}
 	for _, statistic := range statistics.Read() {
 		used[statistics.path(statistic)] = true
-		if statistic.Census != nil {
-			used[statistic.Census.Seal(v.Dir).Path] = true
+		if c := statistic.cells(); c != nil {
+			used[c.Seal(v.Dir).Path] = true
 		}
 	}
 	return slices.DeleteFunc(append(list(v.Dir, anything), list(statistics.dir(), anything)...), func(path string) bool {

@@ -14,6 +14,8 @@ type Template struct {
 	Columns []string `json:"columns"`
 	// Keys are the columns by which a keyed sample would have served it.
 	Keys []string `json:"keys,omitempty"`
+	// Uncached says instead that Columns are all that it read of the table, and that the column cache lacked some.
+	Uncached bool `json:"uncached,omitempty"`
 }
 
 // logBytes is the size at which the log starts afresh. The one before it is kept.

@@ -27,8 +27,8 @@ type Profile struct {
 	Unbounded bool        `json:"unbounded,omitempty"`
 }
 
-// A Statistic is something derived on a query's first need for it: a census, the
-// ranges of an expression, or a profile.
+// A Statistic is something derived on a query's first need for it: a census, a
+// summary, the ranges of an expression, or a profile.
 type Statistic struct {
 	// Subject says what was learned, and is unique within a set of samples.
 	Subject string `json:"subject"`
@@ -39,6 +39,9 @@ type Statistic struct {
 	Files    []FileID `json:"files"`
 	Census   *Census  `json:"census,omitempty"`
 	Profile  *Profile `json:"profile,omitempty"`
+	Summary  *Summary `json:"summary,omitempty"`
+	// Unsettled records only that the samples left a query open, whose shape the subject names.
+	Unsettled bool `json:"unsettled,omitempty"`
 	// Classes has the ranges of Expression.
 	Expression string                  `json:"expression,omitempty"`
 	Classes    map[FileID][]ClassStats `json:"classes,omitempty"`
@@ -46,6 +49,18 @@ type Statistic struct {
 	Collected time.Time `json:"learned,omitzero"`
 	// Used is when a query last needed it. It is kept as the file's modification time.
 	Used time.Time `json:"-"`
+}
+
+// cells describes the statistic's Parquet file. It is nil if there is none.
+func (l *Statistic) cells() *Census {
+	c := l.Census
+	if l.Summary != nil {
+		c = &l.Summary.Census
+	}
+	if c == nil || c.File == "" {
+		return nil
+	}
+	return c
 }
 
 // coarsestClock is the longest tick with which a file system keeps times.
@@ -105,7 +120,7 @@ func (l Statistics) Audit() (paths []string) {
 func (l Statistics) read(check func(Seal) error) (statistics []*Statistic, damaged []string) {
 	for _, path := range list(l.dir(), statisticName) {
 		statistic := &Statistic{}
-		if readJSON(path, statistic) != nil || statistic.Census != nil && check(statistic.Census.Seal(l.samplesDir)) != nil {
+		if readJSON(path, statistic) != nil || statistic.cells() != nil && check(statistic.cells().Seal(l.samplesDir)) != nil {
 			damaged = append(damaged, path)
 			continue
 		}
@@ -161,8 +176,8 @@ func Keep(statistics []*Statistic, unused int) (kept, evicted []*Statistic) {
 	var bytes int64
 	for _, statistic := range slices.SortedStableFunc(slices.Values(statistics), func(a, b *Statistic) int { return b.Used.Compare(a.Used) }) {
 		size := int64(0)
-		if statistic.Census != nil {
-			size = statistic.Census.Bytes
+		if c := statistic.cells(); c != nil {
+			size = c.Bytes
 		}
 		if len(kept) == maxStatistics || bytes+size > maxStatisticBytes || !statistic.Reused() && unused == 0 {
 			evicted = append(evicted, statistic)
@@ -182,8 +197,8 @@ func (l Statistics) Evict() {
 	_, evicted := Keep(l.Read(), maxUnused)
 	for _, statistic := range evicted {
 		Remove(l.path(statistic))
-		if statistic.Census != nil && statistic.Census.File != "" {
-			Remove(filepath.Join(l.samplesDir, statistic.Census.File))
+		if c := statistic.cells(); c != nil {
+			Remove(filepath.Join(l.samplesDir, c.File))
 		}
 	}
 }

@@ -48,8 +48,9 @@ var errReported = errors.New("reported")
 
 // An app is the flags that every command shares.
 type app struct {
-	dir     string
-	options ballpark.Options
+	dir       string
+	options   ballpark.Options
+	cacheSize string
 }
 
 func newRoot() *cobra.Command {
@@ -73,7 +74,9 @@ or PRESERVE ORDER to have it answered from samples. Any other query is exact.`,
 	root.PersistentFlags().IntVar(&a.options.Threads, "threads", 0, "the most cores to use (default all)")
 	root.PersistentFlags().Func("memory",
 		"cap the memory of queries, cached samples and builds at this `size`, such as 2GB", size(&a.options.MemoryBytes))
-	root.AddCommand(a.demo(), a.add(), a.query(), a.shell(), a.tables(), a.refresh(), a.tune(), a.check(), a.drop(), a.serve(), version())
+	root.PersistentFlags().StringVar(&a.cacheSize, "cache", os.Getenv("BALLPARK_CACHE"),
+		"cap the column cache on disk at this `size`; 0 turns it off (default the tables' own size; also BALLPARK_CACHE)")
+	root.AddCommand(a.demo(), a.add(), a.query(), a.shell(), a.tables(), a.refresh(), a.tune(), a.cache(), a.check(), a.drop(), a.serve(), version())
 	root.SetVersionTemplate("ballpark {{.Version}}\n")
 	a.addCompletion(root)
 	return root
@@ -82,6 +85,10 @@ or PRESERVE ORDER to have it answered from samples. Any other query is exact.`,
 // withDB makes a command's body from a function of the open store.
 func (a *app) withDB(run func(cmd *cobra.Command, db *ballpark.DB, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		if err := a.setCache(); err != nil {
+			return err
+		}
+		a.options.OneShot = cmd.Name() != "serve" && cmd.Name() != "shell"
 		confine(a.options.MemoryBytes)
 		db, err := ballpark.Open(a.dir, a.options)
 		if err == nil {

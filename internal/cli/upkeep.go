@@ -80,7 +80,8 @@ func (a *app) tune() *cobra.Command {
 		Use:   "tune [TABLE...]",
 		Short: "Choose stratified and keyed samples for the logged queries",
 		Long: `Choose and build the stratified and keyed samples that best serve the logged
-queries, in the tables named or in all. Samples made with CREATE SAMPLE stay.`,
+queries, in the tables named or in all. Samples made with CREATE SAMPLE stay. Then
+cache the columns that those queries lacked; with --workload, store their summaries too.`,
 		Example: "  ballpark tune --dry-run\n  ballpark tune trips --budget 50% --workload dashboard.sql\n  ballpark tune --churn 30%",
 		RunE: a.withDB(func(cmd *cobra.Command, db *ballpark.DB, args []string) (err error) {
 			if workload != "" {

@@ -59,3 +59,11 @@ func (x *execution) measuredCosts(ctx context.Context, samples *access.Table) (C
 	whole, err := timed(sql)
 	return Costs{fixed, float64(max(whole-fixed, 0)) / width(s) / float64(max(rows, 1))}, err
 }
+
+// Skips reports whether a pass that examines so many of a table's rows costs no more than a look at its samples.
+func (Costs) Skips(examined int64, table *catalog.Snapshot) bool {
+	return 16*examined <= table.Files.Rows()
+}
+
+// Crowded reports whether a pass has so many cells that finishing them costs as much as the exact query.
+func (Costs) Crowded(cells int64, table *catalog.Snapshot) bool { return 8*cells > table.Files.Rows() }

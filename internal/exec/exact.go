@@ -18,7 +18,10 @@ import (
 
 // Verify answers a query from its files alone, as it is written, however long that takes.
 func (e *Executor) Verify(ctx context.Context, q *syntax.Query) (*Result, error) {
-	return e.begin(Statement{Query: q}).exact(ctx, plan.Exact{SQL: q.SQL})
+	defer e.collector.yield()()
+	x := e.begin(Statement{Query: q})
+	x.clauses.Preserves = nil
+	return x.fromFiles(ctx, plan.Exact{SQL: q.SQL})
 }
 
 // withScalars runs the exact node of each scalar subquery, once for each version of its tables.
@@ -41,34 +44,41 @@ func (x *execution) withScalars(ctx context.Context, p *plan.Plan) (_ *plan.Plan
 	return p, nil
 }
 
-// exactInTime runs the whole query's exact node, within any time limit, and applies its PRESERVE clauses.
+// exactInTime answers exactly within any time limit, from cells or else from the files.
 func (x *execution) exactInTime(ctx context.Context) (*Result, error) {
 	if !x.clauses.Exact {
 		var cancel func()
 		ctx, cancel = until(ctx, x.deadline())
 		defer cancel()
 	}
-	node := plan.Exact{SQL: x.statement.Query.SQL}
-	if x.plan != nil {
-		node = x.plan.Exact()
-	}
-	result, err := x.exact(ctx, node)
-	if err != nil || x.clauses.Preserves == nil {
+	if result, err := x.fromCells(ctx, bothRungs); result != nil || err != nil {
 		return result, err
 	}
-	if err := x.rankExactly(result, node.Peeks); err != nil {
-		return nil, err
+	if x.plan != nil {
+		return x.fromFiles(ctx, x.plan.Exact())
 	}
-	return result, nil
+	return x.fromFiles(ctx, plan.Exact{SQL: x.statement.Query.SQL})
 }
 
-// exact runs a node at its tables' home, over the files as they are now.
-func (x *execution) exact(ctx context.Context, node plan.Exact) (*Result, error) {
+// fromFiles is the exact node. It runs at the tables' home, over the files as they are now.
+func (x *execution) fromFiles(ctx context.Context, node plan.Exact) (*Result, error) {
+	return x.exact(ctx, node, func(ctx context.Context, sql string) (*duck.Result, catalog.Snapshots, error) {
+		rows, read, err := x.runExactly(ctx, sql, false)
+		x.work.RowsRead += read.Rows()
+		return rows, read, err
+	})
+}
+
+// A runner gives the rows of some SQL, and the tables that they stand for.
+type runner func(ctx context.Context, sql string) (*duck.Result, catalog.Snapshots, error)
+
+// exact runs a whole query, and applies its PRESERVE clauses.
+func (x *execution) exact(ctx context.Context, node plan.Exact, run runner) (*Result, error) {
 	_, gated := duck.ResultLimit(ctx)
 	if !gated {
 		ctx = duck.WithResultLimit(ctx, x.executor.ResultBytes)
 	}
-	rows, read, err := x.runExactly(ctx, node.SQL, false)
+	rows, read, err := run(ctx, node.SQL)
 	if failure, ok := errors.AsType[*duck.Error](err); ok && failure.Offset >= 0 {
 		failure.Offset -= node.Shift
 	}
@@ -86,7 +96,11 @@ func (x *execution) exact(ctx context.Context, node plan.Exact) (*Result, error)
 	}
 	result := x.scanned(rows)
 	result.Tables = read
-	result.Work.RowsRead += read.Rows()
+	if x.clauses.Preserves != nil {
+		if err := x.rankExactly(result, node.Peeks); err != nil {
+			return nil, err
+		}
+	}
 	return result, nil
 }
 

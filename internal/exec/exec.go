@@ -3,13 +3,14 @@
 // Everything that reads rows is a node, and the Executor alone decides which runs next:
 //
 //	exact       a scalar subquery, or the whole query, on every row
+//	cells       the whole query, exactly, over the cells of summaries or of the column cache
 //	statistics  one exact pass, for a census, a range or a profile that a scan needs
 //	sampled     a scan of a table's samples: access chooses the paths, and refine follows each
 //	layer       an outer query, which carries the bounds of the nodes under it
 //
 // A sampled node ends in an Outcome: the goal is met, some groups and aggregates are open, or a
-// statistic is needed. The executor meets a need if the Costs allow, and runs the node again. What stays
-// open goes to the exact node.
+// statistic is needed. What stays open goes to the cells node, and failing that to the exact one.
+// The statistics, summaries and columns that a query lacked are collected after it, between queries.
 package exec
 
 import (
@@ -29,12 +30,15 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/exec/refine"
 	"github.com/ballpark-sql/ballpark/internal/fault"
 	"github.com/ballpark-sql/ballpark/internal/scan"
+	"github.com/ballpark-sql/ballpark/internal/scan/cached"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
 	"github.com/ballpark-sql/ballpark/internal/source/site"
 	"github.com/ballpark-sql/ballpark/internal/sql/binding"
+	"github.com/ballpark-sql/ballpark/internal/sql/cells"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
 	"github.com/ballpark-sql/ballpark/internal/store/tables"
 	"github.com/ballpark-sql/ballpark/internal/store/tune"
 )
@@ -46,9 +50,15 @@ type Executor struct {
 	Parser  *syntax.Parser
 	Binder  *binding.Binder
 	Scanner scan.Scanner
+	// Columns answers passes from the column cache. It may be nil.
+	Columns *cached.Scanner
 	Threads int
+	// Inline has a query take the pass for a statistic that it needs, and collects nothing between queries.
+	Inline bool
 	// ResultBytes caps an exact result that is held whole, unless the context has a limit.
 	ResultBytes int64
+
+	collector collector
 
 	mu      sync.Mutex
 	samples map[string]*access.Table // by the table's name
@@ -78,8 +88,10 @@ type Result struct {
 	Measures []int
 	// Estimate has the rows. After an exact run it has no Bounds.
 	Estimate *refine.Estimate
-	// Scanned says that the exact node gave them. Fallback is then why, if an estimate was allowed.
+	// Scanned says that DuckDB gave them: from the cells of some Rungs, or else from the files.
+	// Fallback is then why, if the samples were tried.
 	Scanned  bool
+	Rungs    string
 	Fallback *refine.Open
 	// Offset counts the rows that have gone to Part.
 	Offset int
@@ -97,11 +109,20 @@ type execution struct {
 	costs     Costs
 	work      access.Work
 	handed    int // rows, to Part
+	// rehearsal says that nobody waits for the answer.
+	rehearsal bool
+
+	// deferred are the statistics that it did without, and uncached the passes for which the cache lacked a column.
+	deferred []*collect.Need
+	uncached []*cells.Pass
+	// reducible says that cells could answer it.
+	reducible bool
 
 	// These are set as far as planning got.
 	parsed  *syntax.Select
 	tables  []home.Table
 	samples []*access.Table
+	bound   *plan.Bound
 	plan    *plan.Plan
 }
 
@@ -111,13 +132,32 @@ func (e *Executor) begin(s Statement) *execution {
 
 // Run answers a statement. If ctx ends after the first look at the samples, the result so far comes with the error.
 func (e *Executor) Run(ctx context.Context, s Statement) (*Result, error) {
+	defer e.collector.yield()()
 	x := e.begin(s)
+	result, err := x.climb(ctx)
+	if failure, _ := errors.AsType[*fault.Error](err); result != nil {
+		x.leaveGroundwork(result)
+	} else if failure != nil && failure.Code == fault.Deadline {
+		x.leaveGroundwork(&Result{Scanned: true})
+	}
+	return result, err
+}
+
+// climb tries the rungs of the ladder, from the cheapest.
+func (x *execution) climb(ctx context.Context) (*Result, error) {
 	if !x.clauses.Approximate() {
 		return x.exactInTime(ctx)
 	}
-	sampled, err := x.estimate(ctx)
+	stamp := x.executor.Tables.Store.Stamp()
+	err := x.prepare(ctx)
+	if err == nil && x.cellsFirst(ctx) {
+		if result, err := x.fromCells(ctx, quickRungs); result != nil || err != nil {
+			return result, err
+		}
+	}
+	sampled, err := x.estimate(ctx, stamp, err)
 	for _, template := range tune.TemplatesOf(x.plan) {
-		e.Tables.Store.Log(template)
+		x.executor.Tables.Store.Log(template)
 	}
 	best, open := sampled.Estimate, cmp.Or(refusal(err), sampled.Open)
 	switch {

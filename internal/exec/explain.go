@@ -43,6 +43,9 @@ func (e *Executor) Explain(ctx context.Context, s Statement) (*Explanation, erro
 	x := e.begin(s)
 	explanation, err := x.explain(ctx)
 	open := refusal(err)
+	if open == nil && err == nil {
+		x.describeCells(ctx, explanation)
+	}
 	if open == nil {
 		return explanation, err
 	}
@@ -54,7 +57,26 @@ func (e *Executor) Explain(ctx context.Context, s Statement) (*Explanation, erro
 	if err := exposed.Home.Check(ctx, x.request(s.Query.SQL, exposed.Tables)); err != nil {
 		return nil, exposed.Explain(err)
 	}
-	return &Explanation{Lines: []string{"exact: " + open.Why}}, nil
+	explanation = &Explanation{Lines: []string{"exact: " + open.Why}}
+	x.describeCells(ctx, explanation)
+	return explanation, nil
+}
+
+// describeCells says which rungs would give the exact answer in place of the files, if any would.
+func (x *execution) describeCells(ctx context.Context, e *Explanation) {
+	reduction := x.reduce(ctx)
+	if reduction == nil {
+		return
+	}
+	supplies := x.supplies(ctx, reduction, bothRungs)
+	if supplies == nil {
+		return
+	}
+	var rows int64
+	for _, s := range supplies {
+		rows += s.rows()
+	}
+	e.addf("exact from: the %s, reading about %d rows", rungsOf(supplies), rows)
 }
 
 func (x *execution) explain(ctx context.Context) (*Explanation, error) {
@@ -189,7 +211,7 @@ func (x *execution) forecast(ctx context.Context, s *plan.Scan) (*forecast, erro
 	for _, share := range profiledErrors {
 		clauses := x.clauses
 		clauses.Errors = []syntax.ErrorClause{{Tolerance: syntax.Tolerance{Relative: share}}}
-		variant, err := x.build(ctx, clauses)
+		variant, err := plan.Build(ctx, x.executor.Binder, x.toPlan(ctx, clauses))
 		if err == nil {
 			variant, err = x.withScalars(ctx, variant)
 		}

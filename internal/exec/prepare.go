@@ -20,17 +20,10 @@ func (x *execution) prepare(ctx context.Context) (err error) {
 	if slices.ContainsFunc(x.clauses.Errors, func(c syntax.ErrorClause) bool { return c.Tolerance == syntax.Tolerance{} }) {
 		return access.Refusal("it allows no error")
 	}
-	if x.executor.Engine.Starting() {
-		x.preload(ctx)
-	}
-	if err := x.executor.Tables.DefineMacros(ctx, x.statement.Query); err != nil {
+	if err := x.bind(ctx); err != nil {
 		return err
 	}
-	if x.parsed, err = x.executor.Parser.Parse(ctx, x.statement.Query); err != nil {
-		return err
-	}
-	x.tables, x.samples = nil, nil
-	if x.plan, err = x.build(ctx, x.clauses); err != nil {
+	if x.plan, err = x.bound.Plan(); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(x.tables, func(t home.Table) bool { return t.Home != x.tables[0].Home }) {
@@ -52,6 +45,22 @@ func (x *execution) prepare(ctx context.Context) (err error) {
 	return err
 }
 
+// bind parses the statement, and binds it to its tables as they are now.
+func (x *execution) bind(ctx context.Context) (err error) {
+	if x.executor.Engine.Starting() {
+		x.preload(ctx)
+	}
+	if err := x.executor.Tables.DefineMacros(ctx, x.statement.Query); err != nil {
+		return err
+	}
+	if x.parsed, err = x.executor.Parser.Parse(ctx, x.statement.Query); err != nil {
+		return err
+	}
+	x.tables, x.samples, x.plan = nil, nil, nil
+	x.bound, err = plan.Bind(ctx, x.executor.Binder, x.toPlan(ctx, x.clauses))
+	return err
+}
+
 // preload reads what the query is likely to need of the store, while DuckDB starts. Planning meets any failure again.
 func (x *execution) preload(ctx context.Context) {
 	set := x.executor.Tables
@@ -68,8 +77,8 @@ func (x *execution) preload(ctx context.Context) {
 	}
 }
 
-// build plans the query under some clauses, over its tables as they were when it first asked for each.
-func (x *execution) build(ctx context.Context, clauses syntax.Clauses) (*plan.Plan, error) {
+// toPlan is the query under some clauses, over its tables as they were when it first asked for each.
+func (x *execution) toPlan(ctx context.Context, clauses syntax.Clauses) plan.Request {
 	find := func(name string) (*catalog.Snapshot, error) {
 		if i := slices.IndexFunc(x.tables, func(t home.Table) bool { return catalog.SameName(t.Table.Name, name) }); i >= 0 {
 			return x.tables[i].Snapshot, nil
@@ -80,8 +89,7 @@ func (x *execution) build(ctx context.Context, clauses syntax.Clauses) (*plan.Pl
 		}
 		return now.Snapshot, err
 	}
-	request := plan.Request{Query: x.statement.Query, Parsed: x.parsed, Clauses: clauses, Find: find, Embedded: x.executor.Tables.Embedded}
-	return plan.Build(ctx, x.executor.Binder, request)
+	return plan.Request{Query: x.statement.Query, Parsed: x.parsed, Clauses: clauses, Find: find, Embedded: x.executor.Tables.Embedded}
 }
 
 // samplesOf gives those of one of the query's tables.

@@ -15,23 +15,23 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/store/collect"
 )
 
-// estimate answers from the samples. A writer may remove the files of the version
-// that it began on, and then it begins again on the new one.
-func (x *execution) estimate(ctx context.Context) (result refine.Result, err error) {
+// estimate answers from the samples, given the store's stamp before prepare, and how that ended. A writer
+// may remove the files of the version that it began on, and then it begins again on the new one.
+func (x *execution) estimate(ctx context.Context, stamp catalog.Stamp, err error) (result refine.Result, _ error) {
 	store := x.executor.Tables.Store
-	for range 3 {
-		stamp := store.Stamp()
-		if err = x.prepare(ctx); err == nil {
+	for tries := 1; ; tries++ {
+		if err == nil {
 			result, err = x.runRoot(ctx)
 			if damage := cmp.Or(x.samplesUnaltered(), copiesUnaltered(home.Snapshots(x.tables))); damage != nil {
 				result, err = refine.Result{}, damage
 			}
 		}
-		if err == nil && result.Open == nil || ctx.Err() != nil || result.Estimate != nil || stamp == store.Stamp() {
-			break
+		if err == nil && result.Open == nil || ctx.Err() != nil || result.Estimate != nil || tries == 3 || stamp == store.Stamp() {
+			return result, err
 		}
+		stamp = store.Stamp()
+		err = x.prepare(ctx)
 	}
-	return result, err
 }
 
 func (x *execution) runRoot(ctx context.Context) (refine.Result, error) {

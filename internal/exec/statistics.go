@@ -12,8 +12,14 @@ import (
 const noTime = "a run without a time limit would store"
 
 // meet is the statistics node. It takes the pass for a need, or else tells the request to do without.
-// Under a deadline, the pass gets at most half of the time left.
+// A query on local tables does not wait for one, unless the executor is Inline. Under a deadline,
+// the pass gets at most half of the time left.
 func (x *execution) meet(ctx context.Context, need *collect.Need, request *access.Request, deadline time.Time) error {
+	if !x.executor.Inline && !x.rehearsal && !request.Dry && x.tables[0].Home.Embedded() {
+		x.deferred = append(x.deferred, need)
+		request.Withhold(need, "is being collected between queries")
+		return nil
+	}
 	if request.Dry && !need.Essential || request.Timed && time.Until(deadline) < 2*x.costs.Pass(request.Plan, need.Rows) {
 		request.Withhold(need, noTime)
 		return nil

@@ -108,6 +108,17 @@ func (t *Table) FirstSegment() (sql string, rows int64) {
 	return t.base.Source.Relation([]catalog.Segment{first}), first.RowsAt(0)
 }
 
+// Glance is SQL that reads some rows of the base family, enough to tell how many values its columns take.
+func (t *Table) Glance() string {
+	return "(FROM " + t.base.Source.Relation(t.base.Stored.Segments) + " LIMIT 250_000)"
+}
+
+// Few reports whether a column is known to have few values.
+func (t *Table) Few(column string) bool { return t.samples.Distinct[column] > 0 }
+
+// Library has the table's statistics.
+func (t *Table) Library() *collect.Library { return t.library }
+
 // merge combines the known files' statistics, into a list by tail class.
 func (t *Table) merge(byFile map[catalog.FileID][]catalog.ClassStats) []catalog.ClassStats {
 	merged := make([]catalog.ClassStats, t.samples.Top()+1)

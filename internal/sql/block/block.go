@@ -72,6 +72,13 @@ func (q *Query) Derive(branches ...*Block) *Relation {
 	return r
 }
 
+// StandIn makes a relation with some columns, whose rows a Printer is to supply.
+func (q *Query) StandIn(names []string) *Relation {
+	r := q.newRelation()
+	r.Names = names
+	return r
+}
+
 // name names a derived column, as messages will show it.
 func (r *Relation) name(i int, shown string) {
 	r.Names[i] = syntax.Tagged(shown, fmt.Sprint(r.alias, "_", i))

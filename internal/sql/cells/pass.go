@@ -2,6 +2,7 @@ package cells
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
@@ -95,4 +96,52 @@ func (p *Pass) SQL(relation string) string {
 		sql += " GROUP BY " + strings.Join(groups, ", ")
 	}
 	return sql
+}
+
+// Names lists the columns of the pass's cells.
+func (p *Pass) Names() (names []string) {
+	for i := range p.Keys {
+		names = append(names, KeyName(i))
+	}
+	for i := range p.Partials {
+		names = append(names, PartialName(i))
+	}
+	return names
+}
+
+// addKey gives the place of a key, which it adds if that is new.
+func (p *Pass) addKey(key Key) int {
+	if i := slices.IndexFunc(p.Keys, func(other Key) bool { return other.Expr.Equal(key.Expr) }); i >= 0 {
+		return i
+	}
+	p.Keys = append(p.Keys, key)
+	return len(p.Keys) - 1
+}
+
+// addPartial gives the place of a partial, which it adds if that is new.
+func (p *Pass) addPartial(partial Partial) int {
+	sql := partial.String()
+	if i := slices.IndexFunc(p.Partials, func(other Partial) bool { return other.String() == sql }); i >= 0 {
+		return i
+	}
+	p.Partials = append(p.Partials, partial)
+	return len(p.Partials) - 1
+}
+
+// Reads lists the table's own columns that the pass uses.
+func (p *Pass) Reads() []string {
+	used := slices.Clone(p.Filter)
+	for _, j := range p.Joins {
+		used = append(used, j.On...)
+	}
+	for _, key := range p.Keys {
+		used = append(used, key.Expr)
+	}
+	for _, partial := range p.Partials {
+		used = slices.Concat(used, partial.Args, partial.Filter)
+	}
+	return slices.DeleteFunc(syntax.New(syntax.List, "", used...).Columns(), func(name string) bool {
+		_, own := catalog.FindColumn(p.Table.Columns, name)
+		return !own
+	})
 }

@@ -30,7 +30,11 @@ type Plan struct {
 	Root *Node
 	// Scalars are the subqueries whose values it lacks. Until With gives it those, it must not run.
 	Scalars []*Scalar
+	Bound
+}
 
+// A Bound is a query whose names and types are known.
+type Bound struct {
 	query *syntax.Query
 	tree  tree
 	top   *asked
@@ -53,9 +57,9 @@ type Request struct {
 	Embedded func(catalog.Snapshots) bool
 }
 
-// Build plans a query. Its error is syntax.Unsupported for one that must run
-// exactly, and a *duck.Error for one that DuckDB refuses.
-func Build(ctx context.Context, binder *binding.Binder, request Request) (*Plan, error) {
+// Bind is the first step of planning. Here and in the next, the error is syntax.Unsupported for a
+// query that must run as it is written, and a *duck.Error for one that DuckDB refuses.
+func Bind(ctx context.Context, binder *binding.Binder, request Request) (*Bound, error) {
 	q, unbound := block.Resolve(ctx, binder, request.Parsed, request.Find)
 	if q.Tables == nil {
 		return nil, cmp.Or(unbound, error(syntax.Unsupported("it reads no table")))
@@ -84,14 +88,26 @@ func Build(ctx context.Context, binder *binding.Binder, request Request) (*Plan,
 	if err := rewriter.Simplify(q.Root); err != nil {
 		return nil, err
 	}
-	blank := &Plan{query: request.Query, top: &asked{columns, tolerances, request.Clauses}}
-	blank.tree = tree{ctx: ctx, binder: binder, rewriter: rewriter, embedded: request.Embedded}
-	return blank.With(nil)
+	bound := &Bound{query: request.Query, top: &asked{columns, tolerances, request.Clauses}}
+	bound.tree = tree{ctx: ctx, binder: binder, rewriter: rewriter, embedded: request.Embedded}
+	return bound, nil
 }
+
+// Build binds a query and plans it.
+func Build(ctx context.Context, binder *binding.Binder, request Request) (*Plan, error) {
+	bound, err := Bind(ctx, binder, request)
+	if err != nil {
+		return nil, err
+	}
+	return bound.Plan()
+}
+
+// Plan says how the query can be estimated.
+func (b Bound) Plan() (*Plan, error) { return (&Plan{Bound: b}).With(nil) }
 
 // With plans the query again, given the value of each of its Scalars, as a constant.
 func (p *Plan) With(values []*syntax.Expr) (*Plan, error) {
-	next := &Plan{query: p.query, tree: p.tree, top: p.top}
+	next := &Plan{Bound: p.Bound}
 	next.tree.values = map[string]*syntax.Expr{}
 	maps.Copy(next.tree.values, p.tree.values)
 	for i, value := range values {
@@ -130,22 +146,34 @@ func (p *Plan) Exact() Exact {
 	if scan == nil {
 		return exact
 	}
-	if sorting := scan.Sorting(); sorting != nil && sorting.Output >= 0 && scan.Steps.Limit != finish.NoLimit {
+	if scan.peeks() {
 		exact.SQL, exact.Peeks = p.query.WithLimit(scan.Steps.Limit+1), true
 	}
-	if len(scan.KeyColumns) == 0 {
-		return exact
+	if len(scan.KeyColumns) > 0 {
+		before, after := named(p.top.columns, scan.KeyColumns)
+		exact.SQL, exact.Shift = before+exact.SQL+after, len(before)
 	}
+	return exact
+}
+
+func (p *Scan) peeks() bool {
+	sorting := p.Sorting()
+	return sorting != nil && sorting.Output >= 0 && p.Steps.Limit != finish.NoLimit
+}
+
+// named is the text around a query that names its columns, and sorts its rows by any keys among them.
+func named(columns []duck.Column, keys []int) (before, after string) {
 	var items, names, terms []string
-	for i, output := range scan.Steps.Outputs {
+	for i, column := range columns {
 		names = append(names, fmt.Sprint("output", i))
-		items = append(items, names[i]+" AS "+duck.Name(output.Name))
+		items = append(items, names[i]+" AS "+duck.Name(column.Name))
 	}
-	for _, i := range scan.KeyColumns {
+	after = "\n) AS unordered(" + strings.Join(names, ", ") + ")"
+	for _, i := range keys {
 		terms = append(terms, fmt.Sprint(i+1))
 	}
-	before := "SELECT " + strings.Join(items, ", ") + " FROM (\n"
-	exact.SQL = before + exact.SQL + "\n) AS unordered(" + strings.Join(names, ", ") + ") ORDER BY " + strings.Join(terms, ", ")
-	exact.Shift = len(before)
-	return exact
+	if terms != nil {
+		after += " ORDER BY " + strings.Join(terms, ", ")
+	}
+	return "SELECT " + strings.Join(items, ", ") + " FROM (\n", after
 }

@@ -41,6 +41,7 @@ func (r *Rewriter) Simplify(b *block.Block) error {
 		}
 	}
 	factorOr(b)
+	joinInner(b)
 	if inside == nil {
 		return nil
 	}

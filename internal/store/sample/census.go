@@ -150,12 +150,16 @@ func without(ids, others []catalog.FileID) []catalog.FileID {
 	})
 }
 
-func (b *Builder) saveCensus(ctx context.Context, c *catalog.Census, query, file string) (err error) {
-	limit := mostRows(c)
-	query = fmt.Sprintf("%s LIMIT %d", query, limit+1)
+func (b *Builder) saveCensus(ctx context.Context, c *catalog.Census, query, file string) error {
 	if c.Quarters {
-		query = "FROM (" + query + ") ORDER BY ALL" // in time order it packs and prunes well
+		query = fmt.Sprintf("FROM (%s LIMIT %d) ORDER BY ALL", query, mostRows(c)+1) // in time order it packs and prunes well
 	}
+	return b.SaveCells(ctx, c, query, file, mostRows(c))
+}
+
+// SaveCells writes the rows of a query to a file, and fills in c. If they pass the limit, nothing is kept and c.File is blank.
+func (b *Builder) SaveCells(ctx context.Context, c *catalog.Census, query, file string, limit int64) (err error) {
+	query = fmt.Sprintf("%s LIMIT %d", query, limit+1)
 	defer func() {
 		if err != nil || c.File == "" {
 			catalog.Remove(b.path(file))

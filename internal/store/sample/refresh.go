@@ -143,7 +143,7 @@ func (b *Builder) CarryOver(ctx context.Context, from, to catalog.Statistics) er
 	const mostUnused = 8
 	kept, _ := catalog.Keep(from.Read(), mostUnused)
 	for _, statistic := range kept {
-		if statistic.TimeZone != zone || !statistic.Trusted(b.Samples.Columns) {
+		if statistic.Summary != nil || statistic.Unsettled || statistic.TimeZone != zone || !statistic.Trusted(b.Samples.Columns) {
 			continue
 		}
 		file, err := to.NewFile()

@@ -99,7 +99,7 @@ func (e *edit) workload(ctx context.Context, queries []string) (templates []tune
 // own keeps the templates that are about the table.
 func (e *edit) own(all []catalog.Template) (templates []tune.Template) {
 	for _, t := range all {
-		if catalog.SameName(t.Table, e.table.Name) {
+		if catalog.SameName(t.Table, e.table.Name) && !t.Uncached {
 			templates = append(templates, tune.Template{Columns: t.Columns, Keys: t.Keys, Weight: 1, Asked: true})
 		}
 	}

@@ -1,0 +1,213 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/scan/cached"
+	"github.com/ballpark-sql/ballpark/internal/source/home"
+	"github.com/ballpark-sql/ballpark/internal/sql/cells"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+	"github.com/ballpark-sql/ballpark/internal/store/summary"
+)
+
+// The rungs that give cells, as an answer names them.
+const (
+	summaryRung = "summary"
+	cacheRung   = "column cache"
+)
+
+// A supply is where the cells of one pass come from: a summary, or else the column cache.
+type supply struct {
+	reading *summary.Reading
+	program *cached.Program
+}
+
+// rows is about how many it reads.
+func (s supply) rows() int64 {
+	if s.reading != nil {
+		return s.reading.Rows
+	}
+	return s.program.Rows()
+}
+
+// A reach says which rungs a search for cells may use.
+type reach int
+
+const (
+	quickRungs reach = iota // summaries, and the cache where it can skip nearly every row
+	bothRungs
+	cacheAlone
+)
+
+// reduce restates the query over cells. It is nil if that cannot be done.
+func (x *execution) reduce(ctx context.Context) *plan.Reduction {
+	if x.bound == nil && x.parsed == nil && x.mentionsSampled() {
+		_ = x.bind(ctx) // the exact run reports any fault of the query's
+	}
+	if x.bound == nil || !x.executor.Tables.Embedded(home.Snapshots(x.tables)) {
+		return nil
+	}
+	bound := x.bound
+	if x.plan != nil {
+		bound = &x.plan.Bound // which has the values of scalar subqueries
+	}
+	reduction, _ := bound.Reduce()
+	return reduction
+}
+
+func (x *execution) mentionsSampled() bool {
+	manifest, err := x.executor.Tables.Manifest()
+	return err == nil && slices.ContainsFunc(manifest.Tables, func(t *catalog.Table) bool {
+		return t.Samples != "" && t.Remote == nil && x.statement.Query.Mentions(t.Name)
+	})
+}
+
+// supplies finds one for each pass, or gives nil.
+func (x *execution) supplies(ctx context.Context, r *plan.Reduction, within reach) (supplies []supply) {
+	for _, pass := range r.Passes {
+		var s supply
+		if within != cacheAlone {
+			s.reading = x.summaryOf(ctx, pass)
+		}
+		if s.reading == nil {
+			s.program = x.programOf(ctx, pass)
+			if s.program == nil || within == quickRungs && !x.costs.Skips(s.rows(), pass.Table) {
+				return nil
+			}
+		}
+		supplies = append(supplies, s)
+	}
+	return supplies
+}
+
+func (x *execution) summaryOf(ctx context.Context, pass *cells.Pass) *summary.Reading {
+	samples, err := x.samplesOf(pass.Table)
+	if err != nil {
+		return nil
+	}
+	reading, _ := summary.Find(ctx, samples.Library(), pass, x.statement.Began)
+	return reading
+}
+
+// programOf gives the cache's program for a pass, if all that it needs is cached and it is worth running.
+func (x *execution) programOf(ctx context.Context, pass *cells.Pass) *cached.Program {
+	if x.executor.Columns == nil || x.executor.collector.knows(x.subject(tooManyCells)) {
+		return nil
+	}
+	program, err := x.executor.Columns.Prepare(ctx, pass)
+	if err != nil {
+		return nil
+	}
+	if program.Missing() {
+		x.uncached = append(x.uncached, pass)
+		return nil
+	}
+	return program
+}
+
+// fromCells is the cells node. Its result and error are both nil if another node must answer.
+func (x *execution) fromCells(ctx context.Context, within reach) (*Result, error) {
+	reduction := x.reduce(ctx)
+	if reduction == nil {
+		return nil, nil
+	}
+	x.reducible = true
+	supplies := x.supplies(ctx, reduction, within)
+	if supplies == nil {
+		return nil, nil
+	}
+	result, err := x.overCells(ctx, reduction, supplies)
+	if err == nil || x.handed > 0 || ctx.Err() != nil {
+		return result, cmp.Or(ctx.Err(), err)
+	}
+	x.tracef("cells failed: %v", err)
+	if within == bothRungs && slices.ContainsFunc(supplies, func(s supply) bool { return s.reading != nil }) {
+		return x.fromCells(ctx, cacheAlone)
+	}
+	return nil, nil
+}
+
+// overCells runs the passes, and has DuckDB finish the query over their cells.
+func (x *execution) overCells(ctx context.Context, r *plan.Reduction, supplies []supply) (*Result, error) {
+	tables := home.Snapshots(x.tables)
+	sound := func() error {
+		err := copiesUnaltered(tables)
+		for _, s := range supplies {
+			if s.reading != nil {
+				err = errors.Join(err, s.reading.Unaltered())
+			}
+		}
+		return err
+	}
+	if err := sound(); err != nil { // rows that are streamed cannot be taken back
+		return nil, err
+	}
+	relations := make([]string, len(supplies))
+	for i, s := range supplies {
+		if s.reading != nil {
+			relations[i] = s.reading.Relation
+			x.work.RowsRead += s.reading.Rows
+			continue
+		}
+		found, err := s.program.Run(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer found.Release()
+		relations[i] = found.Relation
+		x.work.RowsRead += found.Examined
+		if x.costs.Crowded(found.Cells, r.Passes[i].Table) {
+			x.executor.collector.learn(x.subject(tooManyCells))
+		}
+	}
+
+	x.tracef("cells: %s", rungsOf(supplies))
+	result, err := x.exact(ctx, r.Exact(relations, x.plan), func(ctx context.Context, sql string) (*duck.Result, catalog.Snapshots, error) {
+		rows, _, err := x.tables[0].Home.Run(ctx, x.request(sql, nil))
+		return rows, tables, cmp.Or(sound(), err)
+	})
+	if err == nil {
+		result.Rungs = rungsOf(supplies)
+	}
+	return result, err
+}
+
+func rungsOf(supplies []supply) string {
+	var rungs []string
+	if slices.ContainsFunc(supplies, func(s supply) bool { return s.reading != nil }) {
+		rungs = append(rungs, summaryRung)
+	}
+	if slices.ContainsFunc(supplies, func(s supply) bool { return s.reading == nil }) {
+		rungs = append(rungs, cacheRung)
+	}
+	return strings.Join(rungs, " and ")
+}
+
+// shape is the same for statements that differ only in the literals of their filters, and in their time limits.
+func (x *execution) shape() string {
+	return fmt.Sprint(x.statement.Query.Shape(), x.clauses.Promise(), x.clauses.Confidence, x.clauses.IgnoreBelow)
+}
+
+// cellsFirst reports whether to look for cells before the samples: where they have left such
+// a query open before, or where it has only a time limit, which they would use up.
+func (x *execution) cellsFirst(ctx context.Context) bool {
+	if !x.clauses.Targeted() {
+		return true
+	}
+	library := x.samples[0].Library()
+	all, _ := library.All(ctx)
+	if !slices.ContainsFunc(all, func(s *catalog.Statistic) bool { return s.Unsettled }) {
+		return false
+	}
+	subject := summary.Unsettled(library, x.shape()).Subject
+	marks := func(s *catalog.Statistic) bool { return s.Subject == subject }
+	library.Use(x.statement.Began, marks)
+	return slices.ContainsFunc(all, marks)
+}

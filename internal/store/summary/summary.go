@@ -1,0 +1,134 @@
+// Package summary stores the cells of passes, and answers other passes from them.
+//
+// A summary is a census that also holds partials. Its keys are a query's own, and whatever its filter reads,
+// so it answers exactly whatever the literals. It covers the files that the samples do, and fresh files are
+// read beside it. It is kept among a table's statistics, under their caps.
+package summary
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/cells"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
+)
+
+// mostCells is how many a summary of so many rows may have.
+func mostCells(rows int64) int64 { return min(rows/32, 1<<20) }
+
+// A Reading is how a summary answers a pass.
+type Reading struct {
+	// Relation has the pass's cells, and Rows counts those that are read for it.
+	Relation string
+	Rows     int64
+	seal     catalog.Seal
+}
+
+// Unaltered returns a catalog.Damage if the summary's file is not as it was written.
+func (r *Reading) Unaltered() error { return r.seal.Verify() }
+
+// Find gives the reading of the smallest summary that answers a pass, or nil. The query began at some time.
+func Find(ctx context.Context, library *collect.Library, pass *cells.Pass, began time.Time) (*Reading, error) {
+	all, err := library.All(ctx)
+	table, dir, fresh := pass.Table, library.Builder().Dir, ""
+	if len(table.Fresh) > 0 {
+		fresh = "(" + table.Fresh.Query(table.Columns) + ")"
+	}
+	var best *catalog.Statistic
+	var reading *Reading
+	for _, statistic := range all {
+		s := statistic.Summary
+		if s == nil || s.File == "" || len(statistic.Files) != len(table.Known) || best != nil && best.Summary.Rows <= s.Rows {
+			continue
+		}
+		if sql, ok := pass.From(s, catalog.OwnReader(filepath.Join(dir, s.File)), fresh); ok {
+			best, reading = statistic, &Reading{Relation: "(" + sql + ")", Rows: s.Rows + table.Fresh.Rows(), seal: s.Seal(dir)}
+		}
+	}
+	if best != nil {
+		library.Use(began, func(other *catalog.Statistic) bool { return other == best })
+	}
+	return reading, err
+}
+
+// A Source gives a relation with the cells of a pass over the known files, until it is released.
+type Source func(context.Context, *cells.Pass) (relation string, release func(), err error)
+
+// Need is the summary that a pass with no filter gives. sample is a relation of some of the table's rows,
+// drawn at random. Where it shows too many cells, the pass is not taken, and the summary has no file.
+func Need(library *collect.Library, pass *cells.Pass, sample string, source Source) *collect.Need {
+	s, builder := pass.Summary(), library.Builder()
+	subject := "summary " + catalog.Digest(fmt.Sprint(s.Keys, s.Partials, s.Joins, builder.Files.IDs()))
+	need := &collect.Need{Library: library, Subject: subject, Label: "summary", Rows: builder.Files.Rows()}
+	need.Take = func(ctx context.Context, statistic *catalog.Statistic, file string) error {
+		statistic.Summary = s
+		most := mostCells(need.Rows)
+		if expected, err := Cells(ctx, builder.Engine, pass, sample); err != nil || expected > most {
+			return err
+		}
+		relation, release, err := source(ctx, pass)
+		if err != nil {
+			return err
+		}
+		defer release()
+		return builder.SaveCells(ctx, &s.Census, stored(pass, relation), file, most)
+	}
+	return need
+}
+
+// Cells estimates how many a pass would give, from those that a sample shows once and twice (Chao, 1984).
+func Cells(ctx context.Context, engine *duck.Engine, pass *cells.Pass, sample string) (int64, error) {
+	counting := *pass
+	counting.Partials = pass.Partials[:1]
+	const chao = "SELECT (count(*) + count(*) FILTER (%[1]s = 1) ** 2 / (2 * count(*) FILTER (%[1]s = 2) + 2))::BIGINT FROM (%[2]s)"
+	rows, err := engine.Rows(ctx, fmt.Sprintf(chao, duck.Name(cells.PartialName(0)), counting.SQL(sample)))
+	if err != nil {
+		return 0, err
+	}
+	expected, _ := rows[0][0].(int64)
+	return expected, nil
+}
+
+// stored is the query for a summary's file. It is sorted by the filter's keys, which come last, so that a reader can skip.
+func stored(pass *cells.Pass, relation string) string {
+	var items, order []string
+	for i, key := range pass.Keys {
+		items = append(items, kept(cells.KeyName(i), key.Type))
+		order = append(order, fmt.Sprint(i+1))
+	}
+	for i, partial := range pass.Partials {
+		items = append(items, kept(cells.PartialName(i), partial.Type))
+	}
+	sql := "SELECT " + strings.Join(items, ", ") + " FROM " + relation
+	if order != nil {
+		slices.Reverse(order)
+		sql += " ORDER BY " + strings.Join(order, ", ")
+	}
+	return sql
+}
+
+// kept selects a column in a type that keeps its values through a Parquet file, or else fails.
+func kept(name string, t duck.Type) string {
+	switch t {
+	case "HUGEINT", "UHUGEINT":
+		t = "DECIMAL(38,0)"
+	case "TIMESTAMP_S", "TIMESTAMP_MS":
+		t = duck.Timestamp
+	}
+	return fmt.Sprintf("CAST(%s AS %s) AS %[1]s", duck.Name(name), t)
+}
+
+// Unsettled is the record that the samples have left open a query of some shape.
+func Unsettled(library *collect.Library, shape string) *collect.Need {
+	take := func(_ context.Context, statistic *catalog.Statistic, _ string) error {
+		statistic.Unsettled = true
+		return nil
+	}
+	return &collect.Need{Library: library, Subject: "unsettled " + catalog.Digest(shape), Take: take}
+}
