@@ -26,7 +26,7 @@ type Census struct {
 	Bundles []Bundle `json:"bundles,omitempty"`
 }
 
-// Seal is that of the census's file, among the samples in dir.
+// Seal gives the seal of the census's file, among the samples in dir.
 func (c *Census) Seal(dir string) Seal { return Seal{filepath.Join(dir, c.File), c.Sum, "a census"} }
 
 // A Summary is a census whose rows also hold Partials, which are named by their SQL. It has no bundles.

@@ -18,8 +18,8 @@ var (
 	anything  = regexp.MustCompile(``)
 )
 
-// learningTime is longer than a query takes to save a statistic, which it does without the lock.
-const learningTime = time.Hour
+// savingTime is longer than a query takes to save a statistic, which it does without the lock.
+const savingTime = time.Hour
 
 // list gives the paths in a folder whose names match.
 func list(dir string, names *regexp.Regexp) (paths []string) {
@@ -103,7 +103,7 @@ func (v Version) leftovers() []string {
 			return true
 		}
 		stamp, _ := StampOf(path)
-		return filepath.Dir(path) == statistics.dir() && time.Since(time.Unix(0, stamp.Modified)) < learningTime
+		return filepath.Dir(path) == statistics.dir() && time.Since(time.Unix(0, stamp.Modified)) < savingTime
 	})
 }
 

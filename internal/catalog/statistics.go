@@ -30,7 +30,7 @@ type Profile struct {
 // A Statistic is something derived on a query's first need for it: a census, a
 // summary, the ranges of an expression, or a profile.
 type Statistic struct {
-	// Subject says what was learned, and is unique within a set of samples.
+	// Subject says what was collected, and is unique within a set of samples.
 	Subject string `json:"subject"`
 	// TimeZone is the zone in which its expressions were evaluated.
 	TimeZone string `json:"time_zone"`
@@ -88,7 +88,7 @@ func (l *Statistic) Trusted(columns []duck.Column) bool {
 
 // Statistics is the folder of statistics beside a set of samples. Queries write to it
 // without the lock: each statistic is a file of its own, swapped in by rename, and
-// two processes that learn the same thing write the same facts.
+// two processes that collect the same statistic write the same facts.
 type Statistics struct{ samplesDir, name string }
 
 // Statistics locates the version's statistics.
@@ -105,7 +105,7 @@ func (l Statistics) Stamp() Stamp {
 var statisticName = regexp.MustCompile(`\.json$`)
 
 // Read lists the statistics in a fixed order. One that is damaged is left out, and
-// will be learned again.
+// will be collected again.
 func (l Statistics) Read() []*Statistic {
 	statistics, _ := l.read(Seal.Verify)
 	return statistics
@@ -174,7 +174,8 @@ const (
 // Reused, and the rest. It prefers the ones that were used last.
 func Keep(statistics []*Statistic, unused int) (kept, evicted []*Statistic) {
 	var bytes int64
-	for _, statistic := range slices.SortedStableFunc(slices.Values(statistics), func(a, b *Statistic) int { return b.Used.Compare(a.Used) }) {
+	latestFirst := func(a, b *Statistic) int { return b.Used.Compare(a.Used) }
+	for _, statistic := range slices.SortedStableFunc(slices.Values(statistics), latestFirst) {
 		size := int64(0)
 		if c := statistic.cells(); c != nil {
 			size = c.Bytes

@@ -68,7 +68,10 @@ func (r *Rewriter) Simplify(b *block.Block) error {
 func (r *Rewriter) TypesOf(relation *block.Relation) (columns []duck.Column, err error) {
 	if relation.Table != nil {
 		columns = relation.Table.Columns
-	} else if columns, err = r.Describe(&block.Block{From: []*block.Relation{relation}, Items: relation.Columns()}); err != nil {
+	} else {
+		columns, err = r.Describe(&block.Block{From: []*block.Relation{relation}, Items: relation.Columns()})
+	}
+	if err != nil {
 		return nil, err
 	}
 	named := make([]duck.Column, len(columns))
