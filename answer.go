@@ -169,7 +169,7 @@ type Stats struct {
 	RowsRead  int64 `json:"rows_read"`
 	RowsTotal int64 `json:"rows_total"`
 	Looks     int   `json:"looks"`
-	// Sample names what the answer was drawn from: some samples, "census", "summary" or "column cache".
+	// Sample names what the answer was drawn from: some samples, "census", "summary" or "column cache", joined by "and" if several.
 	// It is blank after a run on the files.
 	Sample string `json:"sample"`
 	// Elapsed runs from the statement's text to its answer.

@@ -168,11 +168,16 @@ func (l *lab) right(c claim) *ballpark.Answer {
 	return answer
 }
 
+// sampled reports whether the samples or their censuses gave an answer, or some of it.
+func sampled(answer *ballpark.Answer) bool {
+	return !slices.Contains([]string{"", "summary", "column cache", "summary and column cache"}, answer.Stats.Sample)
+}
+
 // estimated is right, and demands that the samples gave the answer.
 func (l *lab) estimated(c claim) *ballpark.Answer {
 	l.Helper()
 	answer := l.right(c)
-	if answer.Stats.Sample == "" {
+	if !sampled(answer) {
 		l.Errorf("%v ran exactly: %v", c, answer.Notes)
 	}
 	return answer
@@ -197,7 +202,7 @@ func (l *lab) covers(seeds int, confidence float64, rebuild func(seed uint64), c
 		rebuild(uint64(seed))
 		for i, c := range claims {
 			answer := l.query(fmt.Sprintf("%v AT CONFIDENCE %g%%", c, 100*confidence))
-			if answer.Stats.Sample == "" {
+			if !sampled(answer) {
 				l.Fatalf("seed %d: %v ran exactly: %v", seed, c, answer.Notes)
 			}
 			if fault := l.fault(c, answer); fault != "" {

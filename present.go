@@ -3,6 +3,7 @@ package ballpark
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
@@ -21,7 +22,7 @@ func (q *query) present(result *exec.Result) *Answer {
 		a.setBounds(e, clauses)
 	}
 	if result.Rungs != "" {
-		a.Stats.Sample = result.Rungs
+		a.Stats.Sample = strings.TrimPrefix(a.Stats.Sample+" and "+result.Rungs, " and ")
 	} else if open := result.Fallback; open != nil && open.Advice.String() != "" {
 		a.notef(NoteExact, "ran exactly: %s; with %v it should be estimated", open.Why, open.Advice)
 	} else if open != nil {

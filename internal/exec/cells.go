@@ -134,49 +134,64 @@ func (x *execution) fromCells(ctx context.Context, within reach) (*Result, error
 	return nil, nil
 }
 
-// overCells runs the passes, and has DuckDB finish the query over their cells.
+// overCells has DuckDB finish the query over the cells of its passes.
 func (x *execution) overCells(ctx context.Context, r *plan.Reduction, supplies []supply) (*Result, error) {
-	tables := home.Snapshots(x.tables)
-	sound := func() error {
-		err := copiesUnaltered(tables)
-		for _, s := range supplies {
-			if s.reading != nil {
-				err = errors.Join(err, s.reading.Unaltered())
-			}
-		}
-		return err
-	}
-	if err := sound(); err != nil { // rows that are streamed cannot be taken back
+	relations, release, err := x.gather(ctx, r, supplies)
+	defer release()
+	if err != nil {
 		return nil, err
 	}
-	relations := make([]string, len(supplies))
-	for i, s := range supplies {
-		if s.reading != nil {
-			relations[i] = s.reading.Relation
-			x.work.RowsRead += s.reading.Rows
-			continue
-		}
-		found, err := s.program.Run(ctx)
-		if err != nil {
-			return nil, err
-		}
-		defer found.Release()
-		relations[i] = found.Relation
-		x.work.RowsRead += found.Examined
-		if x.costs.Crowded(found.Cells, r.Passes[i].Table) {
-			x.executor.collector.learn(x.subject(tooManyCells))
-		}
-	}
-
 	x.tracef("cells: %s", rungsOf(supplies))
 	result, err := x.exact(ctx, r.Exact(relations, x.plan), func(ctx context.Context, sql string) (*duck.Result, catalog.Snapshots, error) {
 		rows, _, err := x.tables[0].Home.Run(ctx, x.request(sql, nil))
-		return rows, tables, cmp.Or(sound(), err)
+		return rows, home.Snapshots(x.tables), cmp.Or(x.unaltered(supplies), err)
 	})
 	if err == nil {
 		result.Rungs = rungsOf(supplies)
 	}
 	return result, err
+}
+
+// gather gives a relation with the cells of each pass. release must be called, even after an error.
+func (x *execution) gather(ctx context.Context, r *plan.Reduction, supplies []supply) (relations []string, release func(), err error) {
+	var held []*cached.Result
+	release = func() {
+		for _, found := range held {
+			found.Release()
+		}
+	}
+	if err := x.unaltered(supplies); err != nil { // rows that are streamed cannot be taken back
+		return nil, release, err
+	}
+	for i, s := range supplies {
+		if s.reading != nil {
+			relations = append(relations, s.reading.Relation)
+			x.work.RowsRead += s.reading.Rows
+			continue
+		}
+		found, err := s.program.Run(ctx)
+		if err != nil {
+			return nil, release, err
+		}
+		held = append(held, found)
+		relations = append(relations, found.Relation)
+		x.work.RowsRead += found.Examined
+		if x.costs.Crowded(found.Cells, r.Passes[i].Table) {
+			x.executor.collector.learn(x.subject(tooManyCells))
+		}
+	}
+	return relations, release, nil
+}
+
+// unaltered gives any damage to the summaries, or to the copies of text files.
+func (x *execution) unaltered(supplies []supply) error {
+	err := copiesUnaltered(home.Snapshots(x.tables))
+	for _, s := range supplies {
+		if s.reading != nil {
+			err = errors.Join(err, s.reading.Unaltered())
+		}
+	}
+	return err
 }
 
 func rungsOf(supplies []supply) string {

@@ -67,3 +67,6 @@ func (Costs) Skips(examined int64, table *catalog.Snapshot) bool {
 
 // Crowded reports whether a pass has so many cells that finishing them costs as much as the exact query.
 func (Costs) Crowded(cells int64, table *catalog.Snapshot) bool { return 8*cells > table.Files.Rows() }
+
+// Noticeable reports whether a pass over a table takes longer than a command needs to start.
+func (Costs) Noticeable(table *catalog.Snapshot) bool { return table.Files.Rows() >= 1<<22 }

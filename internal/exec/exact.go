@@ -54,6 +54,11 @@ func (x *execution) exactInTime(ctx context.Context) (*Result, error) {
 	if result, err := x.fromCells(ctx, bothRungs); result != nil || err != nil {
 		return result, err
 	}
+	if x.keepOwnPass(ctx) {
+		if result, err := x.fromCells(ctx, quickRungs); result != nil || err != nil {
+			return result, err
+		}
+	}
 	if x.plan != nil {
 		return x.fromFiles(ctx, x.plan.Exact())
 	}

@@ -88,8 +88,8 @@ type Result struct {
 	Measures []int
 	// Estimate has the rows. After an exact run it has no Bounds.
 	Estimate *refine.Estimate
-	// Scanned says that DuckDB gave them: from the cells of some Rungs, or else from the files.
-	// Fallback is then why, if the samples were tried.
+	// Scanned says that DuckDB gave them all, and Fallback is then why, if the samples were tried.
+	// Rungs names those whose cells gave them, or else gave an estimate's open groups.
 	Scanned  bool
 	Rungs    string
 	Fallback *refine.Open
@@ -117,6 +117,8 @@ type execution struct {
 	uncached []*cells.Pass
 	// reducible says that cells could answer it.
 	reducible bool
+	// finishedBy names the rungs that gave the open groups of a mixed answer.
+	finishedBy string
 
 	// These are set as far as planning got.
 	parsed  *syntax.Select
@@ -256,7 +258,7 @@ func (x *execution) estimated(e *refine.Estimate) *Result {
 	if e == nil {
 		return nil
 	}
-	result := &Result{Estimate: e, Measures: x.plan.Measures(), Work: x.work, Tables: home.Snapshots(x.tables)}
+	result := &Result{Estimate: e, Rungs: x.finishedBy, Measures: x.plan.Measures(), Work: x.work, Tables: home.Snapshots(x.tables)}
 	for _, output := range x.plan.Root.Steps().Outputs {
 		result.Columns = append(result.Columns, output.Column)
 	}

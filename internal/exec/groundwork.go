@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -49,7 +50,7 @@ func (x *execution) leaveGroundwork(result *Result) {
 		}})
 	}
 	slow := result.Scanned && (result.Rungs != summaryRung || result.Fallback != nil)
-	if !slow || !x.reducible && x.deferred == nil {
+	if x.finishedBy == "" && (!slow || !x.reducible && x.deferred == nil) {
 		return
 	}
 	again := Statement{Query: x.statement.Query, Risk: x.statement.Risk, Borders: x.statement.Borders}
@@ -153,18 +154,48 @@ func (e *Executor) CacheLogged(ctx context.Context, name string, progress func(s
 	return nil
 }
 
-// summarise stores the summary that serves a pass under any literals, if that is small enough.
-func (x *execution) summarise(ctx context.Context, pass *cells.Pass, samples *access.Table) (err error) {
+// unfiltered is the pass whose cells would serve one under any literals, or nil.
+func (x *execution) unfiltered(ctx context.Context, pass *cells.Pass, samples *access.Table) *cells.Pass {
 	wide := pass.Unfiltered(samples.Few, func(e *syntax.Expr) duck.Type {
-		t, failure := x.executor.Binder.TypeOf(ctx, e, pass.Columns)
-		err = errors.Join(err, failure)
+		t, _ := x.executor.Binder.TypeOf(ctx, e, pass.Columns)
 		return t
 	})
-	if err != nil || slices.ContainsFunc(wide.Keys, func(key cells.Key) bool { return !key.Type.Native() }) {
-		return err
+	if slices.ContainsFunc(wide.Keys, func(key cells.Key) bool { return !key.Type.Native() }) {
+		return nil
 	}
-	_, err = summary.Need(samples.Library(), wide, samples.Glance(), x.knownCells).Collect(ctx)
-	return err
+	return wide
+}
+
+// summarise stores the summary that serves a pass, if that is small enough.
+func (x *execution) summarise(ctx context.Context, pass *cells.Pass, samples *access.Table) (err error) {
+	if wide := x.unfiltered(ctx, pass, samples); wide != nil {
+		_, err = summary.Need(samples.Library(), wide, samples.Glance(), x.knownCells).Collect(ctx)
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+// keepOwnPass has an Inline executor store the summary of the statement's one pass, where that costs
+// about what the exact query would. It reports whether it did, and the summary then gives the answer.
+func (x *execution) keepOwnPass(ctx context.Context) bool {
+	if !x.executor.Inline || x.clauses.TimeLimit > 0 || !x.reducible {
+		return false
+	}
+	r := x.reduce(ctx)
+	if r == nil || len(r.Passes) > 1 || !x.costs.Noticeable(r.Passes[0].Table) || x.summaryOf(ctx, r.Passes[0]) != nil {
+		return false
+	}
+	pass := r.Passes[0]
+	samples, err := x.samplesOf(pass.Table)
+	if err != nil {
+		return false
+	}
+	wide := x.unfiltered(ctx, pass, samples)
+	if wide == nil || !summary.Cheap(ctx, x.executor.Engine, pass, wide, samples.Glance()) || x.summarise(ctx, pass, samples) != nil {
+		return false
+	}
+	x.work.RowsRead += pass.Table.Known.Rows()
+	x.work.Collected = append(x.work.Collected, summaryRung)
+	return true
 }
 
 // knownCells is a summary.Source. It uses the column cache where it can.

@@ -65,6 +65,12 @@ func (x *execution) Scan(ctx context.Context, s *plan.Scan, demand layer.Demand)
 				continue
 			}
 		}
+		if err == nil && outcome.Open != nil && x.mayMix(ctx) {
+			if mixed, err := outcome.Open.Finish(ctx, x.finisher); err == nil && mixed.Open == nil {
+				x.tracef("mixed: met")
+				return mixed, nil
+			}
+		}
 		return refine.Result{Estimate: node.best, Open: outcome.Open}, err
 	}
 }

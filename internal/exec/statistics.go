@@ -12,10 +12,9 @@ import (
 const noTime = "a run without a time limit would store"
 
 // meet is the statistics node. It takes the pass for a need, or else tells the request to do without.
-// A query on local tables does not wait for one, unless the executor is Inline. Under a deadline,
-// the pass gets at most half of the time left.
+// Under a deadline, the pass gets at most half of the time left.
 func (x *execution) meet(ctx context.Context, need *collect.Need, request *access.Request, deadline time.Time) error {
-	if !x.executor.Inline && !x.rehearsal && !request.Dry && x.tables[0].Home.Embedded() {
+	if !request.Dry && x.spared(ctx) {
 		x.deferred = append(x.deferred, need)
 		request.Withhold(need, "is being collected between queries")
 		return nil
@@ -45,4 +44,17 @@ func (x *execution) meet(ctx context.Context, need *collect.Need, request *acces
 		x.work.Collected = append(x.work.Collected, need.Label)
 	}
 	return nil
+}
+
+// spared reports whether the statement should not wait for a statistic. On a cluster the exact query would cost
+// as much. With an Inline executor nothing else would collect it, so only cells that are at hand spare the wait.
+func (x *execution) spared(ctx context.Context) bool {
+	if x.rehearsal || !x.tables[0].Home.Embedded() {
+		return false
+	}
+	if !x.executor.Inline {
+		return true
+	}
+	whole := x.reduce(ctx)
+	return whole != nil && x.supplies(ctx, whole, bothRungs) != nil
 }

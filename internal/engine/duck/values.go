@@ -22,7 +22,7 @@ func Values(rows [][]any, types []Type) string {
 	for r, row := range rows {
 		texts[r] = make([]*string, len(row))
 		for c, value := range row {
-			texts[r][c] = castable(value)
+			texts[r][c] = Castable(value)
 		}
 	}
 	list, _ := json.Marshal(texts)
@@ -30,15 +30,15 @@ func Values(rows [][]any, types []Type) string {
 		strings.Join(items, ", "), Text(string(list)))
 }
 
-// castable is text that DuckDB casts back to a value.
-func castable(value any) *string {
+// Castable is text that DuckDB casts back to a value. It is nil for NULL.
+func Castable(value any) *string {
 	switch v := value.(type) {
 	case nil:
 		return nil
 	case time.Time:
 		return new(v.UTC().Format("2006-01-02 15:04:05.999999999+00"))
 	case float32:
-		return castable(float64(v))
+		return Castable(float64(v))
 	default:
 		return new(fmt.Sprint(v))
 	}

@@ -44,7 +44,7 @@ func (f *forecast) failing() []bool {
 	r := f.run
 	r.model.InParallel(len(f.open), func(b *estimator.Bounder, n int) {
 		i := f.open[n]
-		if g := r.groups[i]; g.tranche.trial != access.Unread && !f.done[i] {
+		if g := r.groups[i]; g.tranche.trial != access.Unread && !f.done[i] && !g.finished {
 			b.Forecast(&f.rows[i], &g.Group, g.tranche.trial, f.guesses[n])
 		}
 	})

@@ -25,6 +25,9 @@ const errSplit = access.Refusal("a group has both 0 and -0 as its key, and an ou
 type group struct {
 	estimator.Group
 	tranche *tranche
+	// finished says that values has its exact aggregates. They are nil if it has no rows.
+	finished bool
+	values   []any
 }
 
 // estimated lists the groups as the estimator knows them.

@@ -48,6 +48,8 @@ type Open struct {
 	Advice Advice
 	// Failure is for the search among paths.
 	Failure access.Failure
+
+	run *run
 }
 
 func (o *Open) Error() string { return o.Why }
@@ -81,7 +83,7 @@ func (r *run) unseen(group int) bool { return r.groups[group].Seen == 0 && r.gro
 // leftOpen describes what is open at the last look.
 func (r *run) leftOpen(cause Cause) *Open {
 	groups := r.openGroups()
-	open := &Open{Cause: cause, Listed: len(r.groups), Aggregates: r.openAggregates(groups)}
+	open := &Open{Cause: cause, Listed: len(r.groups), Aggregates: r.openAggregates(groups), run: r}
 	for _, i := range groups {
 		open.Groups = append(open.Groups, r.groups[i].Key)
 	}

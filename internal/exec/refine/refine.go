@@ -53,6 +53,11 @@ func Run(ctx context.Context, frame *access.Frame, path *access.Path, options Op
 	if err == nil && r.unproven() {
 		err = r.leftOpen(Unproven)
 	}
+	return r.result(ctx, err)
+}
+
+// result is that of a run which has stopped with some error, or an *Open, or neither.
+func (r *run) result(ctx context.Context, err error) (Result, error) {
 	var result Result
 	if r.judged && (err == nil || ctx.Err() != nil || r.timed()) && !r.unproven() {
 		result.Estimate = r.estimate()
@@ -94,6 +99,8 @@ type run struct {
 	// read is the rows that the looks should have held. Unlike those examined, it is the same for every scanner.
 	read, passed float64
 	pace         pace
+	// finishedRows is about how many the finished groups have.
+	finishedRows float64
 }
 
 func newRun(ctx context.Context, frame *access.Frame, path *access.Path, options Options) (*run, error) {
@@ -114,6 +121,10 @@ func (r *run) refine(ctx context.Context) error {
 	if done, err := r.open(ctx); done || err != nil {
 		return err
 	}
+	return r.readOn(ctx)
+}
+
+func (r *run) readOn(ctx context.Context) error {
 	for {
 		moves, err := r.steer()
 		if open, _ := errors.AsType[*Open](err); open == nil || open.Cause != Late {
@@ -207,6 +218,9 @@ func (r *run) bound() {
 	r.model.InParallel(len(stale), func(b *estimator.Bounder, n int) {
 		i := stale[n]
 		b.Bound(&r.rows[i], &r.groups[i].Group)
+		if r.groups[i].finished {
+			r.groups[i].show(&r.rows[i])
+		}
 		for k, ranked := range r.rankings {
 			ranked.known[i].Witness = b.Witness(k, ranked.nats)
 		}

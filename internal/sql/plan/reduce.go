@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/sql/block"
 	"github.com/ballpark-sql/ballpark/internal/sql/cells"
 	"github.com/ballpark-sql/ballpark/internal/sql/join"
@@ -16,6 +17,7 @@ type Reduction struct {
 	Passes []*cells.Pass
 
 	bound     Bound
+	columns   []duck.Column
 	root      *block.Block
 	groupings []*cells.Grouping
 	// tables are those that it still reads itself.
@@ -24,7 +26,7 @@ type Reduction struct {
 
 // Reduce restates the query over cells. Its error is syntax.Unsupported if that would spare no reading.
 func (b Bound) Reduce() (*Reduction, error) {
-	r := &Reduction{bound: b}
+	r := &Reduction{bound: b, columns: b.top.columns}
 	var err error
 	if r.root, err = r.reduce(b.tree.rewriter.Root); err != nil {
 		return nil, err
@@ -85,7 +87,12 @@ func (r *Reduction) group(original *block.Block, center int) (*block.Block, erro
 		return nil, syntax.Unsupported("it joins a subquery that reads a large table whole")
 	}
 	block.Rewrite(b.Places(), p.inLocalTime)
-	g, err := cells.Group(b, &cells.Pass{Table: p.Table, Joins: p.Joins, Columns: p.Columns}, p.typeOf)
+	return r.overCells(p)
+}
+
+// overCells adds the pass for a planner's block, whose joins are made, and gives the block over its cells.
+func (r *Reduction) overCells(p *planner) (*block.Block, error) {
+	g, err := cells.Group(p.block, &cells.Pass{Table: p.Table, Joins: p.Joins, Columns: p.Columns}, p.typeOf)
 	p.fail(err)
 	if p.err != nil {
 		return nil, p.err
@@ -110,7 +117,7 @@ func (r *Reduction) Exact(relations []string, p *Plan) Exact {
 			root.Limit = syntax.New(syntax.Number, strconv.Itoa(p.Root.Scan.Steps.Limit+1))
 		}
 	}
-	before, after := named(r.bound.top.columns, keys)
+	before, after := named(r.columns, keys)
 	exact.SQL = r.tables.Under((*catalog.Snapshot).Whole, before+printer.Block(root)+after)
 	return exact
 }

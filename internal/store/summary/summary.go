@@ -16,6 +16,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/sql/cells"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/store/collect"
 )
 
@@ -93,6 +94,19 @@ func Cells(ctx context.Context, engine *duck.Engine, pass *cells.Pass, sample st
 	}
 	expected, _ := rows[0][0].(int64)
 	return expected, nil
+}
+
+// Cheap reports whether the unfiltered form of a pass would cost DuckDB about what the pass does. Its
+// cells must stay in the processor's cache, and the filter must not let DuckDB skip most of the rows.
+func Cheap(ctx context.Context, engine *duck.Engine, pass, unfiltered *cells.Pass, sample string) bool {
+	const fewCells = 1 << 15
+	passes := syntax.All(append([]*syntax.Expr{syntax.True}, pass.Filter...)...)
+	rows, err := engine.Rows(ctx, fmt.Sprintf("SELECT 2 * count(*) FILTER (%s) >= count(*) FROM %s", passes, pass.Joins.Widen(sample, 0)))
+	if err != nil || rows[0][0] != true {
+		return false
+	}
+	expected, err := Cells(ctx, engine, unfiltered, sample)
+	return err == nil && expected <= fewCells
 }
 
 // stored is the query for a summary's file. It is sorted by the filter's keys, which come last, so that a reader can skip.

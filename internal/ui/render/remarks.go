@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
@@ -49,6 +50,9 @@ func Guarantee(answer *ballpark.Answer) string {
 // Summary says in one line what an answer is and what it cost.
 func Summary(answer *ballpark.Answer) string {
 	stats, rows := answer.Stats, Plural(answer.Offset+len(answer.Rows), "row")
+	if answer.Exact && (strings.HasPrefix(stats.Sample, "summary") || stats.Sample == "column cache") {
+		return fmt.Sprintf("%s, exact, in %s, from the %s", rows, Duration(stats.Elapsed), stats.Sample)
+	}
 	if answer.Exact {
 		return fmt.Sprintf("%s, exact, in %s", rows, Duration(stats.Elapsed))
 	}

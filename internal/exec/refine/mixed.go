@@ -1,0 +1,106 @@
+package refine
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/exec/access"
+	"github.com/ballpark-sql/ballpark/internal/sql/finish"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
+)
+
+const (
+	// A run finishes at most maxFinished groups, with one row in finishedShare, in maxFinishes turns.
+	// Past that the whole exact answer costs little more.
+	maxFinished   = 512
+	finishedShare = 8
+	maxFinishes   = 3
+)
+
+// A Finisher gives the exact rows of some groups of a scan, and perhaps of others: the keys, and
+// then each aggregate. A group that the filter empties has none. ok is false if it cannot.
+type Finisher func(ctx context.Context, s *plan.Scan, keys [][]any) (rows [][]any, ok bool)
+
+// Finish takes up the run that left this open. It has the groups that no sample would settle
+// finished exactly, and reads on for the others, which keep their estimates.
+func (o *Open) Finish(ctx context.Context, finisher Finisher) (Result, error) {
+	r, err := o.run, error(o)
+	if r == nil || !r.judged || !r.model.Listed || len(r.frame.Plan.Keys) == 0 || r.frame.PerUnit() || r.frame.Uniform() {
+		return Result{Open: o}, nil
+	}
+	for range maxFinishes {
+		if _, open := errors.AsType[*Open](err); !open || !r.finish(ctx, finisher) {
+			break
+		}
+		if err = r.judge(); err == nil && !r.met() {
+			err = r.readOn(ctx)
+		}
+		if err == nil && r.unproven() {
+			err = r.leftOpen(Unproven)
+		}
+	}
+	return r.result(ctx, err)
+}
+
+// hopeless lists the open groups that would take most of the samples, or more.
+func (r *run) hopeless() []int {
+	open := r.openGroups()
+	outlook := r.newForecast(open, 0)
+	outlook.failingAt(r.tranches, max(r.deepest-access.Level, 0))
+	groups := sorted(append(outlook.verdict.Open(), r.unranked()...))
+	if len(groups) == 0 { // the forecast is at fault
+		groups = open
+	}
+	return slices.DeleteFunc(groups, func(i int) bool { return r.groups[i].finished })
+}
+
+// finish makes the hopeless groups exact, and reports whether it could.
+func (r *run) finish(ctx context.Context, finisher Finisher) bool {
+	groups := r.hopeless()
+	var keys [][]any
+	for _, i := range groups {
+		keys = append(keys, r.groups[i].Key)
+		r.finishedRows += r.groups[i].ListedRows
+	}
+	if len(groups) == 0 || len(groups) > maxFinished || finishedShare*r.finishedRows > r.frame.Table.Rows() {
+		return false
+	}
+	rows, ok := finisher(ctx, r.frame.Plan, keys)
+	width, found := len(r.frame.Plan.Keys), map[*group][]any{}
+	for _, row := range rows {
+		g := r.byID[duck.Identity(row[:width])]
+		found[g] = row[width:]
+		ok = ok && g != nil && r.plain(found[g])
+	}
+	if !ok || slices.ContainsFunc(groups, func(i int) bool { return r.groups[i].Exists() && found[r.groups[i]] == nil }) {
+		return false
+	}
+	for _, i := range groups {
+		g := r.groups[i]
+		g.finished, g.values = true, found[g]
+		g.show(&r.rows[i])
+	}
+	return true
+}
+
+// plain reports whether a group's aggregates are all such as an estimate can hold.
+func (r *run) plain(values []any) bool {
+	for n, value := range values {
+		x, numeric := duck.ToFloat(value)
+		if math.IsNaN(x) && numeric || math.IsInf(x, 0) || !numeric && r.frame.Plan.Aggregates[n].Func == plan.Ratio {
+			return false
+		}
+	}
+	return true
+}
+
+// show fills in the row of a finished group.
+func (g *group) show(row *finish.Row) {
+	row.Exists, row.Dropped = g.values != nil, row.Dropped || g.values == nil
+	for n, value := range g.values {
+		row.Aggregates[n] = finish.Exactly(value)
+	}
+}

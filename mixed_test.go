@@ -1,0 +1,54 @@
+package ballpark_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/ballpark-sql/ballpark"
+)
+
+// One group in 2,000 rows is a kiosk, and the filter on x keeps any summary from serving.
+const mixedRows = `CASE WHEN u(i, 0) < 5e-4 THEN 'kiosk' WHEN u(i, 0) < 1e-3 THEN NULL ELSE 'c' || (u(i, 1) * 3)::INT END AS channel,
+	u(i, 2) AS x, (20 + 9 * u(i, 3) + 3 * (u(i, 1) * 3)::INT)::DECIMAL(9, 2) AS price`
+
+func newMixed(t *testing.T) *lab {
+	l := newLab(t)
+	l.db = l.openAs(ballpark.Options{CacheBytes: 1 << 30})
+	l.write("a", 400_000, mixedRows)
+	return l
+}
+
+// resample draws a base sample that is too small for the rare groups, and waits for what some claims need.
+func (l *lab) resample(seed uint64, claims ...claim) {
+	must(l.db.Add(l.Context(), "t", []string{l.dir + "/t"}, ballpark.AddOptions{Budget: 0.2, Seed: &seed}))
+	for _, c := range claims {
+		l.query(c.String())
+		must(0, l.db.Collect(l.Context()))
+	}
+}
+
+func TestOnlyOpenGroupsAreFinishedExactly(t *testing.T) {
+	l := newMixed(t)
+	claims := []claim{
+		{sql: "SELECT channel || '', avg(price), sum(price) / count(*) FROM t WHERE x < 0.8 GROUP BY 1", keys: 1, error: 0.03},
+		{sql: "SELECT channel || '', avg(price) FROM t WHERE x < 0.8 AND (channel <> 'kiosk' OR x > 0.9) GROUP BY 1", keys: 1, error: 0.03},
+		{sql: "SELECT channel || '', sum(price) AS s FROM t WHERE x < 0.8 GROUP BY 1 ORDER BY s LIMIT 3", keys: 1, error: 0.1},
+	}
+	l.resample(1, claims...)
+	for _, c := range claims[:2] {
+		answer := l.right(c)
+		if !strings.HasSuffix(answer.Stats.Sample, " and column cache") || answer.Exact {
+			t.Errorf("%v came from %q", c, answer.Stats.Sample)
+		}
+		for r, row := range answer.Rows {
+			if common := strings.HasPrefix(fmt.Sprint(row[0]), "c"); common != (answer.Bounds[r][1] != nil) {
+				t.Errorf("%v: row %v has bounds %v", c, row, answer.Bounds[r][1])
+			}
+		}
+	}
+	l.covers(20, 0.9, func(seed uint64) {
+		must(0, l.db.Drop(t.Context(), "t"))
+		l.resample(seed, claims...)
+	}, claims...)
+}
