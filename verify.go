@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 )
 
 // A Verification compares an estimated answer with the exact one.
@@ -16,7 +17,8 @@ type Verification struct {
 	// lacks, as a row near the cut of a HAVING or LIMIT may be.
 	Truth [][]any
 	// Errors parallels the answer's rows, with each estimate's real error as a share
-	// of the true value. It has NaN where there is no estimate or no true value.
+	// of the true value, or under OF MAX of the largest true magnitude in its column.
+	// It has NaN where there is no estimate or no true value.
 	Errors [][]float64
 	// Worst is the greatest of the errors.
 	Worst float64
@@ -50,6 +52,16 @@ func (q *query) verification(ctx context.Context, answer *Answer) (*Verification
 	if err != nil {
 		return nil, err
 	}
+	tolerances, err := plan.Tolerances(exact.Columns, q.parsed.Clauses)
+	if err != nil {
+		return nil, err
+	}
+	peaks := make([]float64, len(tolerances))
+	for c, tolerance := range tolerances {
+		if tolerance != nil && tolerance.OfMax > 0 {
+			peaks[c] = peak(exact.Estimate.Rows, c)
+		}
+	}
 	v := &Verification{
 		Elapsed: time.Since(start), Truth: pair(answer, exact.Estimate.Rows),
 		Missing: len(exact.Estimate.Rows), columns: answer.Columns,
@@ -71,12 +83,22 @@ func (q *query) verification(ctx context.Context, answer *Answer) (*Verification
 			if estimate, known := Float(answer.Rows[r][c]); known && estimate == x {
 				v.Errors[r][c] = 0
 			} else if known {
-				v.Errors[r][c] = math.Abs(estimate/x - 1)
+				v.Errors[r][c] = math.Abs(estimate-x) / max(math.Abs(x), peaks[c])
 				v.Worst = max(v.Worst, v.Errors[r][c])
 			}
 		}
 	}
 	return v, nil
+}
+
+// peak is the largest finite magnitude in a column.
+func peak(rows [][]any, column int) (largest float64) {
+	for _, row := range rows {
+		if x, known := Float(row[column]); known && finite(x) != nil {
+			largest = max(largest, math.Abs(x))
+		}
+	}
+	return largest
 }
 
 // pair finds the exact row for each row of an answer, by the columns that are

@@ -22,6 +22,7 @@ func (a *app) query() *cobra.Command {
 
 The dialect is DuckDB's. A query is answered exactly unless it ends in a clause:
   ERROR WITHIN 5%           or an absolute 0.5, or 5% OR 0.5; add ON column for one column
+  ERROR WITHIN 1% OF MAX    a share of the column's largest magnitude, as a chart needs
   AT CONFIDENCE 99%         the default is 95%
   WITHIN 200 MILLISECONDS   the best answer by then
   PRESERVE ORDER            rows rank as they truly do; also TREND and NEIGHBORS, and RESOLUTION 1%

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
+	"github.com/ballpark-sql/ballpark/internal/exec/goal"
 	"github.com/ballpark-sql/ballpark/internal/sql/finish"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/stats"
@@ -30,6 +31,11 @@ func (m *Model) Aim(groups []*Group, pools []int) {
 			totals[n] = math.Abs(total)
 			row.Aggregates[n] = stats.Exactly(interval.Point(value))
 		}
+		row.Exists = g.Exists() || len(m.Plan.Keys) == 0
+	})
+	(&goal.Goal{Steps: &m.Plan.Steps}).MarkPeaks(rows)
+	m.InParallel(len(groups), func(_ *Bounder, i int) {
+		g, row, totals := groups[i], &rows[i], allTotals[i*width:]
 		g.aims, g.aimedNats = aims[i*width:][:width], m.riskOf(g).Each(2).Nats()
 		g.rankAims = make([]float64, len(m.Plan.Rankings))
 		for n, ranked := range m.Plan.Rankings {
@@ -118,11 +124,11 @@ func (m *Model) allowedErrors(row *finish.Row, allowed []float64) {
 		bounds := output.Formula(row).Bounds
 		return (bounds.Hi - bounds.Lo) / 2
 	}
-	for _, output := range m.Plan.Steps.Outputs {
+	for c, output := range m.Plan.Steps.Outputs {
 		if output.Formula == nil || output.Tolerance == nil {
 			continue
 		}
-		share := nudge / spread(output, func(int) bool { return true }) * output.Tolerance.At(output.Formula(row).Value.Lo)
+		share := nudge / spread(output, func(int) bool { return true }) * m.Plan.Steps.Allowed(c, row).At(output.Formula(row).Value.Lo)
 		for j := range allowed {
 			if (allowed[j] == 0 || share < allowed[j]) && spread(output, func(moved int) bool { return moved == j }) > 0 {
 				allowed[j] = share
@@ -131,7 +137,7 @@ func (m *Model) allowedErrors(row *finish.Row, allowed []float64) {
 	}
 	for j := range allowed {
 		if allowed[j] == 0 && m.Plan.Tolerance != nil {
-			allowed[j] = m.Plan.Tolerance.Relative
+			allowed[j] = max(m.Plan.Tolerance.Relative, m.Plan.Tolerance.OfMax)
 		}
 	}
 }

@@ -24,6 +24,8 @@ type Goal struct {
 	Size        int
 	// ByRank says that rows are sorted and cut by Row.Rank, for which another goal answers.
 	ByRank bool
+	// Partial says that there may be groups besides those given, and Spurious that some given as existing may not.
+	Partial, Spurious bool
 }
 
 func (g *Goal) having(row *finish.Row) finish.Decision {
@@ -60,8 +62,9 @@ func (v *Verdict) Open() []int { return slices.Concat(v.Loose, v.Unplaced) }
 // Settled reports whether no group is open.
 func (v *Verdict) Settled() bool { return len(v.Loose)+len(v.Unplaced) == 0 }
 
-// Judge applies the goal to groups, which must be in the order of their keys.
+// Judge applies the goal to groups, which must be in the order of their keys. It marks their Peaks.
 func (g *Goal) Judge(rows []finish.Row) Verdict {
+	g.MarkPeaks(rows)
 	var v Verdict
 	var kept, doubtful []int // doubtful groups are left out, but not surely
 	unsure := map[int]bool{}
@@ -117,16 +120,20 @@ func (g *Goal) Judge(rows []finish.Row) Verdict {
 	}
 
 	for _, i := range v.Shown {
-		if slices.ContainsFunc(g.Steps.Outputs, func(output finish.Output) bool { return Loose(&output, &rows[i]) }) {
-			v.Loose = append(v.Loose, i)
+		for c := range g.Steps.Outputs {
+			if Loose(g.Steps, c, &rows[i]) {
+				v.Loose = append(v.Loose, i)
+				break
+			}
 		}
 	}
 	return v
 }
 
-// Loose reports whether an output of a row may be outside its tolerance.
-func Loose(output *finish.Output, row *finish.Row) bool {
-	return output.Formula != nil && output.Tolerance != nil && !Within(output.Formula(row), *output.Tolerance)
+// Loose reports whether a row's c-th output may be outside its tolerance.
+func Loose(steps *finish.Steps, c int, row *finish.Row) bool {
+	output := &steps.Outputs[c]
+	return output.Formula != nil && output.Tolerance != nil && !Within(output.Formula(row), steps.Allowed(c, row))
 }
 
 // Within reports whether the estimate is within the tolerance of every value

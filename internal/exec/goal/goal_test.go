@@ -27,7 +27,7 @@ func TestJudge(t *testing.T) {
 	tenth := syntax.Tolerance{Relative: 0.1}
 	top := func(limit int, slack syntax.Tolerance) *finish.Steps {
 		by := func(i int) finish.Term {
-			return finish.Term{Formula: finish.Aggregate(i), Descending: true, Tolerance: slack}
+			return finish.Term{Formula: finish.Aggregate(i), Descending: true, Slack: finish.Slack{Tolerance: slack}}
 		}
 		return &finish.Steps{Order: []finish.Term{by(0), by(1), {}}, Limit: limit}
 	}

@@ -105,13 +105,14 @@ func (r ranking) overlapping(term finish.Term, before, after []int) (open []int)
 		return nil
 	}
 	uncertain := func(i int) bool { return !r.rows[i].Certain() }
+	tolerance := term.Slack.In(&r.rows[before[0]])
 	if !slices.ContainsFunc(before, uncertain) && !slices.ContainsFunc(after, uncertain) {
-		term.Tolerance = syntax.Tolerance{}
+		tolerance = syntax.Tolerance{}
 	}
 	// Ends that only touch may be a tie, which a later term would decide.
 	precedes := func(latest, earliest float64) bool {
-		slack := term.Tolerance.At(interval.Of(earliest, latest).Smallest())
-		return latest < earliest || term.Tolerance != (syntax.Tolerance{}) && (latest == earliest || latest-earliest <= slack)
+		slack := tolerance.At(interval.Of(earliest, latest).Smallest())
+		return latest < earliest || tolerance != (syntax.Tolerance{}) && (latest == earliest || latest-earliest <= slack)
 	}
 	latest, earliest := math.Inf(-1), math.Inf(1)
 	for _, i := range before {

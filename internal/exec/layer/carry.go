@@ -64,7 +64,8 @@ func (r *round) layer(ctx context.Context, l *plan.Layer, tolerances []*syntax.T
 			rows[i].Aggregates = append(rows[i].Aggregates, e)
 		}
 	}
-	return rows, (&goal.Goal{Steps: &l.Steps}).Judge(rows), nil
+	outer := goal.Goal{Steps: &l.Steps, Partial: r.missing > 0, Spurious: r.unsure > 0 || r.displaced}
+	return rows, outer.Judge(rows), nil
 }
 
 // demands gives the error allowed in each column of an input, from those allowed in its layer's outputs.

@@ -109,6 +109,7 @@ type round struct {
 	missing   float64
 	unignored bool
 	unsure    int
+	displaced bool         // a missing group may belong in the place of a row that some LIMIT kept
 	unsettled bool         // a group that something is computed from may be missing, or wrongly there
 	shortfall *refine.Open // what a scan left open
 	// excess is how many times its tolerance the error of the loosest output may be.
@@ -129,7 +130,7 @@ func (r *round) run(ctx context.Context, l *plan.Layer) (*refine.Estimate, error
 	tolerances := make([]*syntax.Tolerance, len(l.Steps.Outputs))
 	for c, output := range l.Steps.Outputs {
 		if t := output.Tolerance; t != nil {
-			tolerances[c] = &syntax.Tolerance{Relative: t.Relative * r.stage.error, Absolute: t.Absolute * r.stage.error}
+			tolerances[c] = new(t.Scaled(r.stage.error))
 		}
 	}
 	rows, verdict, err := r.layer(ctx, l, tolerances, true)
@@ -159,11 +160,11 @@ func (r *round) run(ctx context.Context, l *plan.Layer) (*refine.Estimate, error
 func (r *round) noteExcess(steps *finish.Steps, row *finish.Row) {
 	for c := range steps.Outputs {
 		output := &steps.Outputs[c]
-		if !goal.Loose(output, row) {
+		if !goal.Loose(steps, c, row) {
 			continue
 		}
 		value := output.Formula(row)
-		excess := (value.Bounds.Hi - value.Bounds.Lo) / 2 / output.Tolerance.At(value.Value.Lo)
+		excess := (value.Bounds.Hi - value.Bounds.Lo) / 2 / steps.Allowed(c, row).At(value.Value.Lo)
 		r.loosest = cmp.Or(r.loosest, output.Name)
 		if excess > r.excess && excess < math.Inf(1) {
 			r.excess, r.loosest = excess, output.Name
@@ -171,16 +172,18 @@ func (r *round) noteExcess(steps *finish.Steps, row *finish.Row) {
 	}
 }
 
-// general is the error that a round allows in an estimate that a layer computes with.
+// general is the error that a round allows in an estimate that a layer computes with. Small values may
+// be as loose as their column's largest only if every clause lets them.
 func (r *round) general() *syntax.Tolerance {
 	if len(r.demand.Clauses.Errors) == 0 {
 		return nil
 	}
-	relative := math.Inf(1)
+	relative, ofMax := math.Inf(1), math.Inf(1)
 	for _, clause := range r.demand.Clauses.Errors {
-		relative = min(relative, cmp.Or(clause.Relative, 0.1))
+		relative = min(relative, cmp.Or(clause.Relative, clause.OfMax, 0.1))
+		ofMax = min(ofMax, clause.OfMax)
 	}
-	return &syntax.Tolerance{Relative: min(relative*r.stage.error, 0.5)}
+	return &syntax.Tolerance{Relative: min(relative*r.stage.error, 0.5), OfMax: min(ofMax*r.stage.error, 0.5)}
 }
 
 // scan answers a leaf. With rowWise, a group that it lacks is only missing from the answer.
@@ -218,6 +221,7 @@ func (r *round) scan(ctx context.Context, s *plan.Scan, tolerances []*syntax.Tol
 	r.missing = max(r.missing, e.Missing)
 	r.unignored = r.unignored || e.Missing > 0 && !e.Ignored
 	r.unsure += e.Unsure
+	r.displaced = r.displaced || e.Missing > 0 && s.Steps.Cut()
 	r.unsettled = r.unsettled || !rowWise && (e.Missing > 0 || e.Unsure > 0)
 	return e, nil
 }

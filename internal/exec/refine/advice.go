@@ -43,6 +43,8 @@ func (a Advice) Nearer(other Advice) bool {
 		return a.IgnoreBelow < other.IgnoreBelow
 	case a.Error.Absolute != other.Error.Absolute:
 		return a.Error.Absolute < other.Error.Absolute
+	case a.Error.OfMax != other.Error.OfMax:
+		return a.Error.OfMax < other.Error.OfMax
 	default:
 		return a.Error.Relative <= other.Error.Relative
 	}
@@ -79,11 +81,11 @@ func (r *run) adviseIgnoring(outlook *forecast) Advice {
 	return Advice{IgnoreBelow: share}
 }
 
-// adviseError widens the percentage, or for one output that is near zero, allows an amount.
+// adviseError widens a percentage, or for one output that is near zero, allows an amount.
 func adviseError(asked syntax.Tolerance, steps *finish.Steps, outlook *forecast) Advice {
 	// A forecast from few rows is rough, so the advice has some to spare.
 	const spare, widest = 1.2, 0.5
-	var relative, absolute float64
+	var relative, absolute, ofMax float64
 	var loose []int
 	estimated, nearZero := 0, false
 	for c := range steps.Outputs {
@@ -92,13 +94,16 @@ func adviseError(asked syntax.Tolerance, steps *finish.Steps, outlook *forecast)
 			estimated++
 		}
 		for _, i := range outlook.verdict.Loose {
-			if row := &outlook.rows[i]; goal.Loose(output, row) {
+			if row := &outlook.rows[i]; goal.Loose(steps, c, row) {
 				e := output.Formula(row)
 				if e.Bounds.Nullable {
 					return Advice{}
 				}
 				loose = append(loose, c)
 				relative, absolute = max(relative, finish.RelativeError(e)), max(absolute, finish.AbsoluteError(e))
+				if output.OfMax() {
+					ofMax = max(ofMax, finish.AbsoluteError(e)/row.Peaks[c])
+				}
 				nearZero = nearZero || e.Bounds.Smallest() == 0
 			}
 		}
@@ -106,13 +111,20 @@ func adviseError(asked syntax.Tolerance, steps *finish.Steps, outlook *forecast)
 	if loose == nil {
 		return Advice{}
 	}
+	wider := asked
+	if ofMax > 0 && spare*ofMax <= widest {
+		wider.OfMax = roundUp(spare * ofMax)
+		return Advice{Error: wider}
+	}
 	if asked.Relative > 0 && spare*relative <= widest {
-		return Advice{Error: syntax.Tolerance{Relative: roundUp(spare * relative), Absolute: asked.Absolute}}
+		wider.Relative = roundUp(spare * relative)
+		return Advice{Error: wider}
 	}
 	if len(slices.Compact(loose)) > 1 || math.IsInf(absolute, 1) || asked.Relative > 0 && !nearZero {
 		return Advice{}
 	}
-	advice := Advice{Error: syntax.Tolerance{Relative: asked.Relative, Absolute: roundUp(spare * absolute)}}
+	wider.Absolute = roundUp(spare * absolute)
+	advice := Advice{Error: wider}
 	if name := steps.Outputs[loose[0]].Name; estimated > 1 && syntax.Spelled(name) == name {
 		advice.On = name
 	} else if estimated > 1 {

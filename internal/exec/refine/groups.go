@@ -72,6 +72,7 @@ func (r *run) list(ctx context.Context) error {
 	r.place(candidates, rows)
 	r.model = estimator.NewModel(f, r.path, r.estimated(), listed)
 	r.model.Threads = r.options.Threads
+	r.goal.Partial = !listed
 
 	if err := r.absorb(fresh, estimator.Fresh, 0); err != nil {
 		return err

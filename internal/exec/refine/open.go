@@ -127,8 +127,8 @@ func (r *run) openAggregates(groups []int) (open []int) {
 // looseOutput is the first that may be outside its tolerance in a row, or nil.
 func looseOutput(steps *finish.Steps, row *finish.Row) *finish.Output {
 	for c := range steps.Outputs {
-		if output := &steps.Outputs[c]; goal.Loose(output, row) {
-			return output
+		if goal.Loose(steps, c, row) {
+			return &steps.Outputs[c]
 		}
 	}
 	return nil

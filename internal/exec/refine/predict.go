@@ -86,6 +86,7 @@ func (r *run) rowsFor(frame *access.Frame, variant *plan.Scan) (rows float64, fe
 	model := estimator.NewModel(r.frame, &path, r.estimated(), listed)
 	model.PilotMeans, model.Threads = r.model.PilotMeans, r.model.Threads
 	r.model, r.goal = model, goalOf(r.frame)
+	r.goal.Partial = !listed
 	r.aim()
 
 	needs := r.newForecast(r.everyGroup(), 0).needs(r.tranches, func(*tranche) access.Depth { return 0 })

@@ -2,7 +2,6 @@ package finish
 
 import (
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
-	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
 
@@ -53,8 +52,8 @@ var outcomes = map[string][3]bool{ // when the left side is less, equal, greater
 }
 
 // Compare tests a formula against a cut. An inequality is sure once the bounds
-// show that it errs by no more than the tolerance, taken at the cut's size.
-func Compare(f Formula, op string, cut Formula, tolerance syntax.Tolerance) (Condition, bool) {
+// show that it errs by no more than the slack, taken at the cut's size.
+func Compare(f Formula, op string, cut Formula, slack Slack) (Condition, bool) {
 	outcome, known := outcomes[op]
 	return func(r *Row) Decision {
 		a, b := f(r), cut(r)
@@ -66,11 +65,11 @@ func Compare(f Formula, op string, cut Formula, tolerance syntax.Tolerance) (Con
 		sure := gap.Lo > 0 && outcome[2] == holds || gap.Hi < 0 && outcome[0] == holds
 		if outcome[0] != outcome[2] {
 			// How far the truth may lie on the wrong side of the cut.
-			overshoot, slack := gap.Hi, tolerance.At(b.Bounds.Smallest())
+			overshoot, allowed := gap.Hi, slack.In(r).At(b.Bounds.Smallest())
 			if holds == outcome[2] {
 				overshoot = -gap.Lo
 			}
-			sure = overshoot < 0 || overshoot < slack && !r.Certain() || overshoot == 0 && outcome[1] == holds
+			sure = overshoot < 0 || overshoot < allowed && !r.Strict && !r.Certain() || overshoot == 0 && outcome[1] == holds
 		}
 		return Decision{holds, sure && (!holds || !gap.Nullable)}
 	}, known

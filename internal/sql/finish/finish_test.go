@@ -32,7 +32,7 @@ func TestCompare(t *testing.T) {
 		{row(100, 100, 100), "<>", 0, finish.Decision{Sure: true}},
 		{row(math.NaN(), math.NaN(), math.NaN()), ">", 0, finish.Decision{Holds: true, Sure: true}},
 	} {
-		condition, _ := finish.Compare(finish.Aggregate(0), c.op, finish.Constant(int64(100)), syntax.Tolerance{Relative: c.slack})
+		condition, _ := finish.Compare(finish.Aggregate(0), c.op, finish.Constant(int64(100)), finish.Slack{Tolerance: syntax.Tolerance{Relative: c.slack}})
 		if got := condition(c.row); got != c.want {
 			t.Errorf("%v %s 100, with slack %v: %+v", c.row.Aggregates, c.op, c.slack, got)
 		}

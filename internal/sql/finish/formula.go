@@ -28,6 +28,12 @@ type Row struct {
 	Rank    int
 	Ranked  []float64
 	Dropped bool
+
+	// Peaks has, by output, a lower bound of the largest magnitude in the true answer. The goal sets
+	// it where a tolerance needs it, and all the rows of an answer share it.
+	Peaks []float64
+	// Strict denies HAVING its slack.
+	Strict bool
 }
 
 // Certain reports whether all the group's aggregates are known. A cut then has no slack, since the answer may be exact.

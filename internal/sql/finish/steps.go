@@ -22,6 +22,9 @@ type Steps struct {
 // NoLimit is the Limit of a query without one.
 const NoLimit = math.MaxInt32
 
+// Cut reports whether there is a LIMIT or an OFFSET.
+func (s *Steps) Cut() bool { return s.Offset > 0 || s.Limit != NoLimit }
+
 // An Output is one column: a formula, or else something known exactly.
 type Output struct {
 	duck.Column
@@ -31,13 +34,36 @@ type Output struct {
 	Tolerance *syntax.Tolerance
 }
 
+// OfMax reports whether the error allowed in the output depends on its peak.
+func (o Output) OfMax() bool { return o.Formula != nil && o.Tolerance != nil && o.Tolerance.OfMax > 0 }
+
+// Allowed is the error allowed in a row's c-th output, which must have a tolerance.
+func (s *Steps) Allowed(c int, r *Row) syntax.Tolerance {
+	return Slack{*s.Outputs[c].Tolerance, c}.In(r)
+}
+
+// A Slack is by how much a row may be on the wrong side of a cut.
+type Slack struct {
+	Tolerance syntax.Tolerance
+	// Output is the one whose peak the tolerance's OfMax is a share of.
+	Output int
+}
+
+// In is the slack that a row has, given the peaks that it knows.
+func (s Slack) In(r *Row) syntax.Tolerance {
+	if r.Peaks == nil {
+		return s.Tolerance.Given(0)
+	}
+	return s.Tolerance.Given(r.Peaks[s.Output])
+}
+
 // A Term is one part of the order: a formula, or else a key.
 type Term struct {
 	Formula                Formula
 	Key                    int
 	Descending, NullsFirst bool
-	// Tolerance is by how much a row may be on the wrong side of a LIMIT.
-	Tolerance syntax.Tolerance
+	// Slack is that of a LIMIT.
+	Slack Slack
 }
 
 // Value is what the term sorts a row by.

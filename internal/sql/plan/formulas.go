@@ -121,7 +121,7 @@ func (p *planner) compared(a, b *syntax.Expr) (finish.Formula, finish.Formula) {
 	return finish.Apply(round, x, finish.Constant(nil)), finish.Apply(round, y, finish.Constant(nil))
 }
 
-func noSlack(*syntax.Expr) syntax.Tolerance { return syntax.Tolerance{} }
+func noSlack(*syntax.Expr) finish.Slack { return finish.Slack{} }
 
 // castTo is the cast of a number to a numeric type.
 func castTo(t duck.Type) (interval.Func, bool) {
@@ -174,7 +174,7 @@ func (p *planner) report(e *syntax.Expr) finish.Formula {
 }
 
 // condition plans a test of a group. slack gives the tolerance of a compared expression.
-func (p *planner) condition(e *syntax.Expr, slack func(*syntax.Expr) syntax.Tolerance) finish.Condition {
+func (p *planner) condition(e *syntax.Expr, slack func(*syntax.Expr) finish.Slack) finish.Condition {
 	e = e.Lowered()
 	switch {
 	case p.err != nil:

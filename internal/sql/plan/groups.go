@@ -101,7 +101,7 @@ func (p *planner) having() {
 		if len(p.block.GroupBy) > 0 && !p.estimated(e) && p.overGroups(e) && !p.splits(e) {
 			p.Filter = append(p.Filter, e)
 		} else {
-			conditions = append(conditions, p.condition(e, p.toleranceOf))
+			conditions = append(conditions, p.condition(e, p.slackOf))
 		}
 	}
 	if len(conditions) > 0 {
@@ -109,16 +109,16 @@ func (p *planner) having() {
 	}
 }
 
-// toleranceOf is the slack of a cut on an expression: that of the output that
-// shows it, else the query's, else none.
-func (p *planner) toleranceOf(e *syntax.Expr) syntax.Tolerance {
+// slackOf is the slack of a cut on an expression: the tolerance of the output that
+// shows it, else the query's, else none. What no output shows has no peak.
+func (p *planner) slackOf(e *syntax.Expr) finish.Slack {
 	if i := slices.IndexFunc(p.block.Items, e.Equal); i >= 0 && p.tolerances[i] != nil {
-		return *p.tolerances[i]
+		return finish.Slack{Tolerance: *p.tolerances[i], Output: i}
 	}
 	if p.Tolerance != nil {
-		return *p.Tolerance
+		return finish.Slack{Tolerance: p.Tolerance.Given(0)}
 	}
-	return syntax.Tolerance{}
+	return finish.Slack{}
 }
 
 func (p *planner) order() {
@@ -127,7 +127,7 @@ func (p *planner) order() {
 		term := finish.Term{Descending: order.Descending, NullsFirst: order.NullsFirst}
 		switch {
 		case p.estimated(e):
-			term.Formula, term.Tolerance = p.formula(e), p.toleranceOf(e)
+			term.Formula, term.Slack = p.formula(e), p.slackOf(e)
 			if len(p.Steps.Order) == 0 {
 				p.sortsBy = e
 			}

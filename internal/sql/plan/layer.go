@@ -172,7 +172,7 @@ func (p *planner) finishLayer() (*Node, error) {
 			}
 			slack := noSlack
 			if list == &b.Having {
-				slack = p.toleranceOf
+				slack = p.slackOf
 			}
 			if e.Op == syntax.Compare && e.Name == "=" {
 				p.refuse("bounds cannot decide %s", e.Brief())

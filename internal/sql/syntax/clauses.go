@@ -2,35 +2,10 @@ package syntax
 
 import (
 	"cmp"
-	"math"
 	"strconv"
 	"strings"
 	"time"
 )
-
-// A Tolerance is the error allowed in a value: the looser of a share of its
-// true size and a fixed amount.
-type Tolerance struct{ Relative, Absolute float64 }
-
-// At is the error allowed in a value whose true size is magnitude.
-func (t Tolerance) At(magnitude float64) float64 {
-	if t.Relative == 0 {
-		return t.Absolute
-	}
-	return max(t.Relative*math.Abs(magnitude), t.Absolute)
-}
-
-func (t Tolerance) String() string {
-	absolute := strconv.FormatFloat(t.Absolute, 'g', -1, 64)
-	switch {
-	case t.Absolute == 0:
-		return Percent(t.Relative)
-	case t.Relative == 0:
-		return absolute
-	default:
-		return Percent(t.Relative) + " or " + absolute
-	}
-}
 
 // Percent writes a share as a percentage.
 func Percent(share float64) string {
@@ -73,7 +48,7 @@ func (c Clauses) Promise() string {
 		parts = append(parts, p.promise())
 	}
 	for _, e := range c.Errors {
-		parts = append(parts, cmp.Or(e.Column.Text, "every value")+" is within "+e.String())
+		parts = append(parts, cmp.Or(e.Column.Text, "every value")+" is within "+e.spelled("the largest magnitude in its column"))
 	}
 	return strings.Join(parts, "; ")
 }
@@ -180,7 +155,7 @@ func (c *cursor) clauses(text string) (Clauses, error) {
 }
 
 func (c *cursor) errorClause(text string) (clause ErrorClause, err error) {
-	clause.Tolerance, err = c.tolerance("ERROR WITHIN")
+	clause.Tolerance, err = c.tolerance("ERROR WITHIN", true)
 	if err == nil && c.accept("on") {
 		clause.Column, err = c.columnName(text, "ON")
 	}
@@ -201,25 +176,6 @@ func (c *cursor) columnName(text, after string) (ColumnName, error) {
 		c.next()
 	}
 	return ColumnName{text[first.start:c.next().end()], first.start}, nil
-}
-
-func (c *cursor) tolerance(clause string) (Tolerance, error) {
-	var t Tolerance
-	for more := true; more; more = c.accept("or") {
-		start := c.peek(0).start
-		value, percent, ok := c.amount()
-		switch {
-		case !ok:
-			return t, errorAt(start, "%s needs a positive amount, such as 5%% or 0.5", clause)
-		case percent && value >= 1:
-			return t, errorAt(start, "%s needs a percentage below 100%%", clause)
-		case percent:
-			t.Relative = max(t.Relative, value)
-		default:
-			t.Absolute = max(t.Absolute, value)
-		}
-	}
-	return t, nil
 }
 
 func (c *cursor) confidence() (float64, error) {

@@ -67,7 +67,9 @@ func FuzzRead(f *testing.F) {
 
 func inRange(c Clauses) bool {
 	share := func(x float64) bool { return x >= 0 && x < 1 }
-	tolerance := func(t Tolerance) bool { return share(t.Relative) && t.Absolute >= 0 && t.Absolute <= math.MaxFloat64 }
+	tolerance := func(t Tolerance) bool {
+		return share(t.Relative) && share(t.OfMax) && t.Absolute >= 0 && t.Absolute <= math.MaxFloat64
+	}
 	ok := (share(c.Confidence) || c.Confidence == 1) && share(c.IgnoreBelow) && c.TimeLimit >= 0 && c.TimeLimit <= longestTimeLimit
 	for _, e := range c.Errors {
 		ok = ok && tolerance(e.Tolerance)

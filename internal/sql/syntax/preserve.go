@@ -73,7 +73,7 @@ func (c *cursor) preserveOption(p *Preserve, option, text string) (err error) {
 	case "OF":
 		p.Column, err = c.columnName(text, "OF")
 	case "RESOLUTION":
-		p.Resolution, err = c.tolerance("RESOLUTION")
+		p.Resolution, err = c.tolerance("RESOLUTION", false)
 	case "MISTAKES":
 		var percent, ok bool
 		p.Mistakes, percent, ok = c.amount()

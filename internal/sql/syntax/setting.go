@@ -81,7 +81,7 @@ func (c *cursor) settingValue(s *Setting) (err error) {
 	case c.accept("off"):
 	case s.name == "error":
 		var tolerance Tolerance
-		tolerance, err = c.tolerance("the setting error")
+		tolerance, err = c.tolerance("the setting error", true)
 		s.value.Errors = []ErrorClause{{Tolerance: tolerance}}
 	case s.name == "time_limit":
 		s.value.TimeLimit, err = c.duration()

@@ -23,6 +23,7 @@ type Choice struct {
 var (
 	lastWord    = regexp.MustCompile(`[\pL\pN_]*$`)
 	beforeTable = regexp.MustCompile(`(?i)(^|\s)(from|join|describe|summarize|\\d)\s+$`)
+	beforeMax   = regexp.MustCompile(`(?i)(%|\spercent)\s*of\s+$`)
 	// closed matches the strings, quoted names and comments that have ended.
 	closed = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*\n`)
 )
@@ -62,10 +63,14 @@ func At(before, after string, tables []ballpark.Table) (word string, choices []C
 	if word == "" || word[0] == '"' || strings.HasSuffix(lead, ".") {
 		return word, choices
 	}
-	for _, function := range functions {
-		offer(function, function+"(", "function")
+	keywords := []string{"MAX"} // which anywhere else is a function
+	if !beforeMax.MatchString(lead) {
+		keywords = Keywords
+		for _, function := range functions {
+			offer(function, function+"(", "function")
+		}
 	}
-	for _, keyword := range Keywords {
+	for _, keyword := range keywords {
 		if word == typed {
 			keyword = strings.ToLower(keyword)
 		}

@@ -30,6 +30,8 @@ func TestChoices(t *testing.T) {
 		"SELECT upp|":                      "upper_bound(",
 		"SELECT 1 PRES|":                   "PRESERVE",
 		"select 1 pres|":                   "preserve",
+		"ERROR WITHIN 1% OF M|":            "MAX",
+		"SELECT ma|":                       "max(",
 		"SELECT 'far|":                     "",
 		"SELECT 1 -- far|":                 "",
 		"-- it's\nSELECT grö|":             "größe",

@@ -16,6 +16,8 @@ import { masked } from "./sql.js";
 
 const amount = String.raw`[\d.]+(?:e-?\d+)?(?:\s*%)?`;
 const tolerance = String.raw`${amount}(?:\s+OR\s+${amount})?`;
+const allowance = String.raw`${amount}(?:\s*OF\s+MAX\b)?`;
+const error = String.raw`${allowance}(?:\s+OR\s+${allowance})*`;
 const column = String.raw`\w+(?:\((?:[^()]|\([^()]*\))*\))?`;
 
 /** @type {Record<"error" | "time" | "order" | "confidence", Control>} */
@@ -23,7 +25,7 @@ const controls = {
   error: {
     name: "Error",
     words: "ERROR WITHIN",
-    value: String.raw`(?!${tolerance}\s+ON\b)${tolerance}`, // one column's error is left to the text
+    value: String.raw`(?!${error}\s+ON\b)${error}`, // one column's error is left to the text
     unset: "not set",
     choices: [["20%"], ["10%"], ["5%"], ["2%"], ["1%"], ["0.5%"], ["0.1%"]],
   },
