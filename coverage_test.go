@@ -6,9 +6,11 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func TestWholeAnswersHoldOnHardData(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	const group = "floor(4 * u(i, 0) ^ 2)::INT AS k, "
 	claims := []claim{

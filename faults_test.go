@@ -13,6 +13,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // orders has a skewed column, a key, and numbers that no compression touches.
@@ -95,6 +96,7 @@ func (l *lab) newest(pattern string) string {
 }
 
 func TestDamageIsFoundAndRepaired(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newWard(t)
 	const exactly, asBefore, refused = "exactly", "as before", "refused"
@@ -155,6 +157,7 @@ func TestDamageDuringAQueryIsNoticed(t *testing.T) {
 }
 
 func TestRefreshNeverBuildsOnDamage(t *testing.T) {
+	slow.Test(t)
 	l := newWard(t)
 	l.writeText("c", 30_000, 40_000)
 	damage := sync.OnceFunc(func() { must(0, flip(l.newest("samples/*/steps-*.parquet"))) })
@@ -173,6 +176,7 @@ func TestRefreshNeverBuildsOnDamage(t *testing.T) {
 }
 
 func TestACopiedStoreWorks(t *testing.T) {
+	slow.Test(t)
 	l := newWard(t)
 	before, old := l.right(fromBase), filepath.Join(l.dir, "old")
 	must(0, os.Rename(l.store(), old))
@@ -186,6 +190,7 @@ func TestACopiedStoreWorks(t *testing.T) {
 }
 
 func TestConvertedDataIsNeverLost(t *testing.T) {
+	slow.Test(t)
 	l := newWard(t)
 	origin, copied := filepath.Join(l.dir, "t", "b.jsonl"), l.newest("copies/*.parquet")
 	sound := must(os.ReadFile(copied))
@@ -229,6 +234,7 @@ func TestConvertedDataIsNeverLost(t *testing.T) {
 }
 
 func TestTwoWritersTakeTurns(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	l.write("a", 20_000, orders)
 	paths, stages := []string{l.writeText("b", 20_000, 25_000), l.writeText("c", 25_000, 30_000)}, make(chan string, 1000)
@@ -255,6 +261,7 @@ func TestTwoWritersTakeTurns(t *testing.T) {
 }
 
 func TestASourceThatChangesDuringABuildIsRefused(t *testing.T) {
+	slow.Test(t)
 	l := newWard(t)
 	l.writeText("c", 30_000, 31_000)
 	before := contents(l.store())

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // A modelFile is a file's rows, each a number that no other row has had.
@@ -277,11 +278,9 @@ func (m *folderModel) step() {
 }
 
 func TestATableFollowsItsFolders(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	seeds, steps := uint64(6), 40
-	if testing.Short() {
-		seeds, steps = 1, 25
-	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := &folderModel{lab: newLab(t), random: rand.New(rand.NewPCG(seed, 0)), files: map[string]*modelFile{}}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // hostileTable has twelve groups of one size, and times that span both of New York's clock changes.
@@ -71,6 +72,7 @@ func (l *lab) fromPyarrow(name string) {
 // Whatever the values, an answer fails if DuckDB's does, has DuckDB's own value wherever it is
 // marked exact, and covers it elsewhere. That holds cold and warm, with new files and after a refresh.
 func TestHostileValues(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	if !inNewYork(t) {
 		return

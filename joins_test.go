@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // other writes a table besides t, and adds it. With a seed it has samples.
@@ -34,6 +35,7 @@ func (l *lab) shops() *lab {
 }
 
 func TestJoinsHold(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t)
 	l.write("a", 200_000, sales)
@@ -48,6 +50,7 @@ func TestJoinsHold(t *testing.T) {
 }
 
 func TestAJoinFollowsTheOtherTable(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(200_000, sales).shops()
 	c := claim{"SELECT region, sum(amount * rate) FROM t, shops WHERE t.shop = shops.shop GROUP BY region", 1, 0.1}
@@ -124,6 +127,7 @@ func (l *lab) funnel() *lab {
 }
 
 func TestKeyedSamplesHold(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).funnel()
 	l.add(1)
@@ -137,6 +141,7 @@ func TestKeyedSamplesHold(t *testing.T) {
 }
 
 func TestTwoLargeTablesJoinThroughTheirKeys(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	var l *lab
 	lines := claim{"SELECT status, sum(amount), avg(amount * tax), count(*) FROM t JOIN orders ON orders.id = order_id WHERE amount > 0.2 GROUP BY status", 1, 0.1}
@@ -164,6 +169,7 @@ func TestTwoLargeTablesJoinThroughTheirKeys(t *testing.T) {
 }
 
 func TestDistinctCountsAgreeAcrossRangesAndChanges(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).funnel()
 	l.add(1)

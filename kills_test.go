@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // An upkeep changes the store of a lab in some folder.
@@ -111,6 +112,7 @@ func (l *lab) follow(name string, each func(stage int, writer *os.Process)) (kil
 }
 
 func TestAKilledWriterLeavesTheOldStateOrTheNew(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	const kills = 50 // of each upkeep
 	for seed, name := range slices.Sorted(maps.Keys(upkeeps)) {
@@ -171,6 +173,7 @@ func TestAKilledWriterLeavesTheOldStateOrTheNew(t *testing.T) {
 
 // A limit on the size of files fails a write as a full disk does, and needs no privilege.
 func TestAFullDiskChangesNothing(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newBacklog(t)
 	for _, name := range slices.Sorted(maps.Keys(upkeeps)) {

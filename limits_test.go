@@ -8,9 +8,11 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func TestStatementsAreAnsweredUpToEachLimit(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(1000, "i AS x")
 	nested := func(open, end string) func(int) string {
 		return func(n int) string {

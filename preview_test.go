@@ -7,9 +7,11 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func TestWatchingShowsMoreAndChangesNothing(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(3_000_000, "i % 3 AS k, 100 * u(i, 1) AS x")
 	const sql = "SELECT k, avg(x) FROM t GROUP BY k ERROR WITHIN "
 	plain, interims := must(l.db.Query(t.Context(), sql+"0.5%")), 0

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // openToOthers lists what another user has any right to in a folder.
@@ -25,6 +26,7 @@ func openToOthers(dir string) (open []string, all int) {
 }
 
 func TestAStoreIsPrivate(t *testing.T) {
+	slow.Test(t)
 	defer syscall.Umask(syscall.Umask(0))
 	l := newBacklog(t)
 	l.refresh(ballpark.RefreshOptions{})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // trips has cities of very different sizes, each in one country.
@@ -23,6 +24,7 @@ const trips = `floor(200 ^ u(i, 0))::INT AS city, 'c' || city % 20 AS country, [
 
 // How each query runs, or why it fails. -rewrite regenerates the results.
 func TestPlans(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(500_000, trips)
 	datadriven.RunTest(t, "testdata/plans", func(_ *testing.T, d *datadriven.TestData) string {
@@ -47,6 +49,7 @@ func TestPlans(t *testing.T) {
 }
 
 func TestExplainPredictsTheRows(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(1_000_000, trips)
 	const sql = "SELECT payment, sum(fare) FROM t WHERE seats > 1 GROUP BY payment ERROR WITHIN 1%"
 	plan := fmt.Sprint(l.query("EXPLAIN " + sql).Rows)
@@ -63,6 +66,7 @@ func TestExplainPredictsTheRows(t *testing.T) {
 }
 
 func TestErrorsPerColumn(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(500_000, trips)
 	const sql = "SELECT avg(fare) AS tight, sum(seats), avg(id) FROM t WHERE fare > 12"
 	answer := l.query(sql + " ERROR WITHIN 0.5% ON tight ERROR WITHIN 50000 ON sum(seats) AT CONFIDENCE 99.9%")
@@ -76,6 +80,7 @@ func TestErrorsPerColumn(t *testing.T) {
 }
 
 func TestBoundFunctions(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(500_000, trips)
 	const sql = `SELECT avg(fare) AS fare, lower_bound(fare), upper_bound(avg(fare)) AS hi, absolute_error(fare), 100 * relative_error(fare) AS pct,
 		sum(seats), RELATIVE ERROR AT 90% CONFIDENCE FROM t `
@@ -94,6 +99,7 @@ func TestBoundFunctions(t *testing.T) {
 }
 
 func TestSettingsLastForASession(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(200_000, trips)
 	session := l.db.Session()
 	for _, step := range []struct {
@@ -133,6 +139,7 @@ func (l *lab) missingBound(answer *ballpark.Answer, sizes string) (bound float64
 }
 
 func TestIgnoreGroups(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(1_000_000, trips+", floor(1e6 ^ u(i, 5))::INT AS rider")
 	for _, key := range []string{"city", "rider"} { // one with a census, and one without
@@ -152,6 +159,7 @@ func TestIgnoreGroups(t *testing.T) {
 }
 
 func TestInterimAnswersAndCancellation(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(1_000_000, trips+", floor(5000 ^ u(i, 5))::INT AS stop")
 	const from = " FROM t WHERE fare > 12 GROUP BY stop"
 	const sql = "SELECT stop, avg(fare), count(*)" + from
@@ -181,6 +189,7 @@ func TestInterimAnswersAndCancellation(t *testing.T) {
 
 // A limit of a microsecond has always passed, so these do not depend on speed.
 func TestDeadlinesThatHavePassed(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(1_000_000, trips)
 	const limit = " WITHIN 0.001 MILLISECONDS AT CONFIDENCE 99.9%"
 	for _, key := range []string{"city", "id // 100"} {
@@ -201,6 +210,7 @@ func TestDeadlinesThatHavePassed(t *testing.T) {
 }
 
 func TestVerify(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(200_000, trips)
 	const sql = "SELECT avg(fare), payment FROM t GROUP BY payment ORDER BY payment DESC"
 	answer := must(l.db.Query(t.Context(), sql+" ERROR WITHIN 5% AT CONFIDENCE 99.9%", ballpark.Verify()))
@@ -217,6 +227,7 @@ func TestVerify(t *testing.T) {
 }
 
 func TestConcurrentQueriesDuringAnAdd(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(200_000, trips)
 	c := claim{"SELECT payment, month(ts), sum(fare) FROM t WHERE country <> 'c3' GROUP BY ALL", 2, 0.1}
 	l.exactly(c.sql)

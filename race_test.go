@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // This is for the race detector: clients of one gate share vectors, indexes, dictionaries and
 // statistics, while upkeep that leaves the rows as they are replaces a copy and the samples.
 func TestClientsBesideUpkeep(t *testing.T) {
+	slow.Test(t)
 	l := newWard(t)
 	l.db = l.open(ballpark.Options{Threads: 4})
 	claims := []claim{

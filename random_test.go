@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 const randomTable = `['red', 'green', NULL, ''][1 + floor(4 * u(i, 0) ^ 1.5)::INT] AS colour, floor(30 ^ u(i, 1))::INT AS shop,
@@ -41,6 +42,7 @@ var (
 
 // Random queries must equal DuckDB's answer when they run exactly, and cover it otherwise.
 func TestRandomQueries(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(400_000, randomTable)
 	l.query("CREATE SAMPLE visitors ON t KEYED BY (visitor)")
@@ -91,6 +93,7 @@ var randomSources = []string{
 
 // The same, over joins and subqueries, and under outer queries.
 func TestRandomShapes(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(300_000, randomTable).shops()
 	l.query("CREATE SAMPLE visitors ON t KEYED BY (visitor)")
@@ -203,6 +206,7 @@ func randomCut(t *rapid.T, base string, truth *duck.Result, keys int, tolerance 
 
 // Goals combine: whichever are asked together, the answer ends and all that it says holds.
 func TestRandomGoals(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(400_000, randomTable)
 	l.query("CREATE SAMPLE shops ON t STRATIFIED BY (shop, colour) CAP 500")

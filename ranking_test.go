@@ -10,6 +10,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // A ranked is a query whose last column is ranked, and whose other columns are keys.
@@ -86,6 +87,7 @@ func consecutive(a, b []any) bool {
 }
 
 func TestOrdersHold(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t)
 	l.write("a", 600_000, `floor(8 * u(i, 0) ^ 1.5)::INT AS k, i % 2 AS side, i // 100000 AS month, u(i, 1) AS noise,
@@ -132,6 +134,7 @@ func TestOrdersHold(t *testing.T) {
 }
 
 func TestTwoAggregatesAreRankedAtOnce(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	// Each aggregate separates easily the pair that the other finds close.
 	l := newLab(t)
@@ -151,6 +154,7 @@ func TestTwoAggregatesAreRankedAtOnce(t *testing.T) {
 }
 
 func TestGroupsSettleOneByOne(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(2_000_000, "i % 4 AS k, [10, 50, 51, 90][1 + k] + 20 * z(i, 0) AS x")
 	const sql = "SELECT k, avg(x) FROM t GROUP BY k PRESERVE ORDER"
 	var seen [][]bool
@@ -168,6 +172,7 @@ func TestGroupsSettleOneByOne(t *testing.T) {
 }
 
 func TestExactTiesEnd(t *testing.T) {
+	slow.Test(t)
 	// The sums differ by a part in a million, and those ranked 5 and 6 not at all.
 	l := newLab(t).table(1_000_000, "i % 100000 AS k, 100000 + CASE WHEN i < 100000 THEN k + (k = 99994)::INT ELSE 0 END AS x")
 	answer := l.query("SELECT k, sum(x) FROM t GROUP BY k ORDER BY 2 DESC LIMIT 5 PRESERVE ORDER")

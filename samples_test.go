@@ -12,6 +12,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // visits has two skewed columns, and a zone that goes with the smallest towns.
@@ -51,6 +52,7 @@ func (l *lab) refresh(options ballpark.RefreshOptions) *ballpark.Table {
 }
 
 func TestRoutes(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t)
 	must(l.db.Add(t.Context(), "t", []string{l.write("a", 2_000_000, visits)}, ballpark.AddOptions{Budget: 0.5, Seed: new(uint64(1))}))
@@ -79,6 +81,7 @@ func TestRoutes(t *testing.T) {
 }
 
 func TestEveryFamilyCoversAcrossChanges(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t)
 	shifted := func(by int) string { return strings.ReplaceAll(visits, "(i, ", fmt.Sprintf("(i + %d000000, ", by)) }
@@ -110,6 +113,7 @@ func TestEveryFamilyCoversAcrossChanges(t *testing.T) {
 }
 
 func TestRefreshReadsOnlyWhatIsNew(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t)
 	part := func(day, rows int, more string) {
@@ -172,6 +176,7 @@ func TestRefreshReadsOnlyWhatIsNew(t *testing.T) {
 }
 
 func TestTuneFollowsTheWorkload(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t)
 	must(l.db.Add(t.Context(), "t", []string{l.write("a", 2_000_000, visits)}, ballpark.AddOptions{Budget: 0.3, Seed: new(uint64(1))}))
@@ -214,6 +219,7 @@ func TestTuneFollowsTheWorkload(t *testing.T) {
 }
 
 func TestRefusedUpkeepChangesNothing(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	must(l.db.Add(t.Context(), "t", []string{l.write("a", 300_000, visits+", i AS id")}, ballpark.AddOptions{Budget: 0.3}))
 	l.query("CREATE SAMPLE shops ON t STRATIFIED BY (shop_id)")
@@ -269,6 +275,7 @@ func TestAStatisticCollectedWhileAFileWasAwayIsRecounted(t *testing.T) {
 
 // A cold process reads each tier for the strata that reach it, whatever columns its segments have.
 func TestManyStrataOverSeveralTiers(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	const rows = `floor(150 ^ u(i, 0))::INT AS stop, i % 3 AS line, round(50 + exp(z(i, 2) * if(stop % 50 = 7, 1.2, 0.3)) * 10, 2) AS wait`
 	l := newLab(t).table(1_500_000, rows)

@@ -12,9 +12,11 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func TestTinyGroupsAreNeverMissing(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(400_000, `CASE WHEN i % 20000 = 7 THEN 'tiny' WHEN i % 100 = 0 THEN 'small' ELSE 'big' END AS service,
 		i % 3 AS region, 100 * u(i, 0) AS x, CASE WHEN i >= 399990 THEN 'late' ELSE 'early' END AS era`)
 	if answer := l.exact(claim{"SELECT service, count(*) FROM t GROUP BY service", 1, 0.05}); answer.Stats.RowsRead > 0 {
@@ -44,6 +46,7 @@ func TestSmallTablesAreExact(t *testing.T) {
 }
 
 func TestSelectiveFiltersGiveNoFalseZero(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(1_000_000, "i AS id, 1 + u(i, 0) AS x")
 	for _, filter := range []string{"id % 1000 = 1", "id IN (5, 500001, 999999)", "id < 0", "x > 1.9999"} {
 		l.right(claim{"SELECT count(*), sum(x), avg(x) FROM t WHERE " + filter, 0, 0.05})
@@ -57,6 +60,7 @@ func TestSelectiveFiltersGiveNoFalseZero(t *testing.T) {
 }
 
 func TestZeroWidthOnlyWhenProven(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(400_000, `CASE WHEN i % 50000 = 1 THEN 'few' ELSE 'many' END AS k,
 		CASE WHEN i % 100000 = 3 THEN 11 WHEN i % 2 = 0 THEN 20 * u(i, 0) ELSE 10 END AS x, i % 2 AS odd, 7 AS seven`)
 	// Nearly every odd row has 10, and no sample is likely to show one that does not.
@@ -73,6 +77,7 @@ func TestZeroWidthOnlyWhenProven(t *testing.T) {
 }
 
 func TestPrecisionAndOddNumbers(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(300_000, `1000000000000000 + hash(i)::HUGEINT % 1000 + 500 * (i % 3) AS wide, wide::BIGINT AS big,
 		9007199254740992 + i % 3 AS id, ('1234567890123456789012345678901234' || i % 3 || '.25')::DECIMAL(38, 2) AS label,
 		(1e20 * u(i, 0))::DECIMAL(38, 2) AS amount, CASE i WHEN 30 THEN 'nan' WHEN 31 THEN 'inf' ELSE u(i, 1) END::DOUBLE AS odd`)
@@ -92,6 +97,7 @@ func TestPrecisionAndOddNumbers(t *testing.T) {
 }
 
 func TestNullsFollowSQL(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(600_000, `['a', '', NULL, 'void'][1 + i % 4] AS k, CASE WHEN u(i, 0) < 0.01 THEN 5 + u(i, 1) END AS sparse,
 		CASE WHEN i % 4 < 3 THEN u(i, 2) END AS x, NULL::INT AS nothing`)
 	l.estimated(claim{"SELECT k, avg(sparse), sum(sparse), count(sparse), count(k) FROM t WHERE k IS NOT NULL GROUP BY k", 1, 0.3})
@@ -141,6 +147,7 @@ func sameAnswer(a, b *ballpark.Answer) bool {
 }
 
 func TestAnswersRepeat(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(1_000_000, "'k' || i % 5 AS k, exp(z(i, 0)) AS x, TIMESTAMP '2026-01-01' + to_seconds(7 * i) AS ts")
 	// The first run takes a census, and must agree with those that find it.
@@ -164,6 +171,7 @@ func TestAnswersRepeat(t *testing.T) {
 }
 
 func TestAnswersCoverTheFilesAsTheyAreNow(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	const ordinary = "['fr', 'de'][1 + i % 2] AS country, 10 * u(i, 0) AS x"
 	first := l.write("a", 300_000, ordinary)
@@ -205,6 +213,7 @@ func TestAnswersCoverTheFilesAsTheyAreNow(t *testing.T) {
 }
 
 func TestUnreachableGoalsRunExactlyAndCheaply(t *testing.T) {
+	slow.Test(t)
 	const rows = 1_000_000
 	l := newLab(t).table(rows, "u(i, 0) AS x, z(i, 1) AS centred")
 	for _, c := range []claim{{"SELECT avg(x) FROM t", 0, 0.00001}, {"SELECT avg(centred) FROM t", 0, 0.02}} {

@@ -8,9 +8,11 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func TestAggregatesHoldOnHardData(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	claims := []claim{
 		{"SELECT k, median(x), quantile_disc(x, 0.9) FILTER (id % 10 < 7) FROM t GROUP BY k", 1, 0.15},
@@ -34,6 +36,7 @@ func TestAggregatesHoldOnHardData(t *testing.T) {
 
 // A sample with as many slow requests as fast ones must not put the median among the slow.
 func TestQuantilesRespectTheWeights(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(400_000, "if(i % 100 = 0, 'slow', 'fast') AS kind, i % 2 AS zone, if(kind = 'slow', 900, 10) * (1 + u(i, 0)) AS ms, ms::INT AS whole")
 	l.query("CREATE SAMPLE kinds ON t STRATIFIED BY (kind) CAP 4000")
@@ -59,6 +62,7 @@ func TestARatioIsBoundedJointly(t *testing.T) {
 }
 
 func TestExtremesAreProvenOrExact(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(400_000, `i % 2 AS k, u(i, 0) AS even, if(i % 50000 < 2, 1e6 + i, u(i, 1)) AS spiked, (100 * u(i, 2))::DECIMAL(9, 2) AS price,
 		9007199254740993 + i % 3 AS id, if(i = 5, 'nan', 1e0) AS odd`)
@@ -81,6 +85,7 @@ func TestExtremesAreProvenOrExact(t *testing.T) {
 }
 
 func TestOuterQueriesKeepTheShape(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(300_000, trips)
 	l.other("labels", 2, "['cash', 'card'][1 + i] AS payment, 2.5 + i AS fee")
@@ -108,6 +113,7 @@ func TestOuterQueriesKeepTheShape(t *testing.T) {
 }
 
 func TestOneFilterInThreeSpellings(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(300_000, trips)
 	var answers []*ballpark.Answer
@@ -140,6 +146,7 @@ func TestInnerCutsHaveNoSlack(t *testing.T) {
 }
 
 func TestOuterQueriesUnderADeadlineOrACancel(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(400_000, trips)
 	c := claim{"SELECT payment, sum(fare) / sum(sum(fare)) OVER () FROM t GROUP BY payment", 1, math.Inf(1)}

@@ -7,13 +7,12 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // The planner would spell each of these out in hundreds of megabytes or more.
 func TestAQueryThatSpellsOutTooLargeRunsExactly(t *testing.T) {
-	if testing.Short() {
-		t.Skip("DuckDB takes seconds over these")
-	}
+	slow.Test(t)
 	l := newLab(t).table(20_000, "1 AS x, 'k' || i % 3 AS k")
 	long := "length(k || '" + strings.Repeat("y", 10_000) + "')"
 	nested, aliases := "SELECT x AS a FROM t", "SELECT "+long+" AS a0"

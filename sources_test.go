@@ -12,6 +12,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // path is below the lab's folder. The folders above it exist.
@@ -151,6 +152,7 @@ func TestAFileCountsOnce(t *testing.T) {
 }
 
 func TestTextIsKnownByItsContent(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	l.text("project/a.csv", "n\n1\n2\n-999\n")
 	l.addedWith(ballpark.TextOptions{Nulls: []string{"-999"}}, "project/a.csv")
@@ -198,6 +200,7 @@ func TestACopiedProjectHasItsOwnFiles(t *testing.T) {
 }
 
 func TestRowsOfAFileThatIsGoneAreAskedAbout(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	a, b := l.text("d/a.csv", threeCSV), l.text("d/b.csv", "n\n4\n")
 	l.text("d/c.csv", "n\n5\n")
@@ -221,6 +224,7 @@ func TestRowsOfAFileThatIsGoneAreAskedAbout(t *testing.T) {
 }
 
 func TestEachSourceKeepsItsFlags(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	l.text("us/a.csv", "day,n\n01/02/2024,-999\n")
 	l.text("uk/a.csv", "day,n\n01/02/2024,1\n")
@@ -244,6 +248,7 @@ func TestEachSourceKeepsItsFlags(t *testing.T) {
 }
 
 func TestAColumnHasATypeThatLosesNothing(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	for i, c := range []struct{ first, second, want string }{
 		{"123456789::BIGINT", "0.5::FLOAT", "DOUBLE 0.5; DOUBLE 123456789"},
@@ -278,6 +283,7 @@ func TestAColumnHasATypeThatLosesNothing(t *testing.T) {
 }
 
 func TestSiblingTextFilesAgree(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	a := l.text("d/a.csv", "weight\n2.500\n")
 	l.added("d")
@@ -291,6 +297,7 @@ func TestSiblingTextFilesAgree(t *testing.T) {
 }
 
 func TestSparseTextFilesAreRead(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	l.text("d/0.csv", "day,n,note\n")
 	l.added("d")
@@ -315,6 +322,7 @@ func TestSparseTextFilesAreRead(t *testing.T) {
 }
 
 func TestFilesWithoutAKnownExtensionAreRead(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	l.parquet("hive/y=1/000000_0", tenRows)
 	l.parquet("hive/y=2/20240102_030405_00001_abcde", tenRows)
@@ -376,6 +384,7 @@ func TestFiltersPassOverFilesAndRowGroups(t *testing.T) {
 }
 
 func TestAnUnfinishedFileIsNotPartOfTheTable(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	whole := string(must(os.ReadFile(l.parquet("d/a.parquet", tenRows))))
 	l.text("d/b.csv", threeCSV)
@@ -397,6 +406,7 @@ func TestAnUnfinishedFileIsNotPartOfTheTable(t *testing.T) {
 }
 
 func TestAGrowingLogIsQueried(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	log := must(os.OpenFile(l.text("log.csv", "a,b\n1,1\n"), os.O_APPEND|os.O_WRONLY, 0))
 	l.added("log.csv")
@@ -425,6 +435,7 @@ func TestAGrowingLogIsQueried(t *testing.T) {
 }
 
 func TestPinsOutliveTheirSamples(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	rows := func(items string) string { return "SELECT " + items + " FROM range(20000) r(i)" }
 	l.parquet("one/a.parquet", rows("u(i, 0) AS spend"))

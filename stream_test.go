@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func TestAStreamPassesTheLimitOnHeldResults(t *testing.T) {
@@ -100,6 +101,7 @@ func TestAWaitingStreamTakesMemoryAndNoPlace(t *testing.T) {
 
 // DuckDB holds a constant once for a whole chunk, which here stands for 4 GB.
 func TestPartsAreSmallWhateverTheChunks(t *testing.T) {
+	slow.Test(t)
 	const wide = "SELECT repeat('x', 2000000) FROM range(2048)"
 	gate := must(newLab(t).open(ballpark.Options{MemoryBytes: 256 << 20}).Gate(ballpark.Policy{}))
 	for part, err := range gate.Session().Stream(t.Context(), wide) {

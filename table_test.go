@@ -13,6 +13,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // contents reads every file under a folder.
@@ -34,6 +35,7 @@ func (l *lab) save(name, text string) string {
 }
 
 func TestFailedAddLeavesTheStoreAsItWas(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(100_000, trips)
 	whole := string(must(os.ReadFile(filepath.Join(l.dir, "t", "a.parquet"))))
 	good := l.save("good.csv", "city,fare\n1,2.5\n")
@@ -73,6 +75,7 @@ func TestFailedAddLeavesTheStoreAsItWas(t *testing.T) {
 }
 
 func TestSamplesStayWithinTheBudget(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t)
 	path := l.write("a", 1_200_000, trips)
@@ -96,6 +99,7 @@ func TestSamplesStayWithinTheBudget(t *testing.T) {
 
 // Keys must be uniform, and unrelated between neighbouring rows, files and seeds.
 func TestKeysAreIndependent(t *testing.T) {
+	slow.Test(t)
 	const rows = 200_000
 	l := newLab(t)
 	for _, file := range []string{"a", "b"} {
@@ -119,6 +123,7 @@ func TestKeysAreIndependent(t *testing.T) {
 }
 
 func TestTextFilesAreCopies(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	add := func(path string) { must(l.db.Add(t.Context(), "Odd \"name\"", []string{path}, ballpark.AddOptions{})) }
 	total := func(want int64, note bool) {
@@ -144,6 +149,7 @@ func TestTextFilesAreCopies(t *testing.T) {
 }
 
 func TestDropLeavesTheSources(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t).table(100_000, trips)
 	must(l.db.Add(t.Context(), "t", []string{l.save("t/more.csv", "city\n1\n")}, ballpark.AddOptions{}))
 	sources, other := contents(filepath.Join(l.dir, "t")), l.open(ballpark.Options{})

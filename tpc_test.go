@@ -11,12 +11,14 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 	"github.com/ballpark-sql/ballpark/internal/testbed/tpc"
 )
 
 // Every query, unedited, must keep the promises. The tables are small, so the
 // looser error is there to have more of the queries estimated.
 func TestTPC(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	for _, c := range []struct {
 		suite tpc.Suite

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/source/trino/trinotest"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // remoteLab is a lab whose table t is on the cluster, with 100 rows.
@@ -122,6 +123,7 @@ func TestTrinoChangesAreSeen(t *testing.T) {
 }
 
 func TestAFailedTrinoAddLeavesNothing(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l, stopped := newLab(t), httptest.NewServer(nil)
 	stopped.Close()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // newFormat1Lab has a store of format 1 with the data that it was made from, as if neither had been touched since.
@@ -42,6 +43,7 @@ func newFormat1Lab(t *testing.T) *lab {
 }
 
 func TestTheFaultsOfFormat1ComeRight(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newFormat1Lab(t)
 	must(0, os.Remove(l.path("data/moves/a.csv")))

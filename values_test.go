@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // coldAndWarm runs a query often enough for both scanners to answer.
@@ -68,6 +69,7 @@ func TestSpreadFarFromZero(t *testing.T) {
 }
 
 func TestTiesInTheFirstSortTerm(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(400_000, "i % 20 AS g, 100 + 10 * u(i, 0) + 60 * (g % 2) * u(i, 1) + g * g * g / 50 AS x")
 	const top = "SELECT g FROM t GROUP BY g ORDER BY count(*) DESC, avg(x) DESC LIMIT 3"
@@ -136,6 +138,7 @@ func TestBoundsThatCloseAreStillAnEstimate(t *testing.T) {
 }
 
 func TestExtremeScales(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t)
 	l.write("a", 100_000, "exp(z(i, 0)) AS x, x * 1e-170 AS tiny, x * 1e-100 AS little, x * 1e170 AS vast")
@@ -168,6 +171,7 @@ func TestAnExactFallbackStreams(t *testing.T) {
 }
 
 func TestWhatQueriesCollectIsCapped(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(50_000, "i AS id, u(i, 0) AS x")
 	stored := func() int {

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func TestMain(m *testing.M) {
@@ -16,6 +18,7 @@ func TestMain(m *testing.M) {
 
 // The scripts run the command as a user would. UPDATE=1 regenerates compared files.
 func TestScripts(t *testing.T) {
+	slow.Test(t)
 	testscript.Run(t, testscript.Params{Dir: "testdata", UpdateScripts: os.Getenv("UPDATE") != "", Cmds: map[string]func(*testscript.TestScript, bool, []string){
 		// status N args… runs ballpark and demands that exit status.
 		"status": func(ts *testscript.TestScript, _ bool, args []string) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // onSmallDisk runs a script in a folder with data.csv and tiny.csv, where disk/ is a file system of 4 MB.
@@ -32,6 +34,7 @@ func onSmallDisk(t *testing.T, script string) string {
 }
 
 func TestDropWorksOnAFullDisk(t *testing.T) {
+	slow.Test(t)
 	output := onSmallDisk(t, `export TMPDIR=$PWD/disk
 		fill; ballpark check; ballpark drop tiny
 		fill; rm disk/store/manifest.spare.json; fill; ballpark drop big
@@ -43,6 +46,7 @@ func TestDropWorksOnAFullDisk(t *testing.T) {
 }
 
 func TestCheckWorksOnAReadOnlyStore(t *testing.T) {
+	slow.Test(t)
 	output := onSmallDisk(t, `mount -o remount,bind,ro disk; ballpark check
 		mount -o remount,bind,rw disk; rm disk/store/lock disk/store/samples/*/steps-*; mount -o remount,bind,ro disk
 		if ballpark check big || ballpark check --repair; then exit 1; fi`)

@@ -9,10 +9,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // Without the cap, the exact query here takes nearly twice as much.
 func TestAQuerySpillsToKeepWithinItsMemory(t *testing.T) {
+	slow.Test(t)
 	const most = 300_000_000
 	spill := t.TempDir()
 	cmd := exec.CommandContext(t.Context(), "ballpark", "query", "--db", t.TempDir(), "--threads", "1", "--memory", fmt.Sprint(most), "--format", "csv",

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // A served is a server in a process of its own.
@@ -49,6 +51,7 @@ func (s *served) stop(t *testing.T) (peak int64) {
 }
 
 func TestServeOutlivesGreedyQueriesAndEndsCleanly(t *testing.T) {
+	slow.Test(t)
 	s := serve(t, "--db", t.TempDir(), "--error", "2%", "--memory", "192MB", "--max-queries", "1", "--log-json")
 	conn, err := pgx.Connect(t.Context(), s.postgres)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/hinshun/vt10x"
 
 	"github.com/ballpark-sql/ballpark/internal/testbed/events"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // A console is a shell running in an emulated terminal.
@@ -70,6 +71,7 @@ func (c *console) expect(keys, pattern string) string {
 }
 
 func TestShell(t *testing.T) {
+	slow.Test(t)
 	dir := t.TempDir()
 	if err := events.Generate(t.Context(), filepath.Join(dir, "data"), 400_000, func(float64) {}); err != nil {
 		t.Fatal(err)

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // ask sends a query over HTTP, and reads no more than the status.
@@ -52,11 +53,9 @@ func fetchOne(t *testing.T, conn *pgconn.PgConn, portal, sql string) (state stri
 }
 
 func TestServeOutlivesStalledClients(t *testing.T) {
+	slow.Test(t)
 	const memory, busy = 512_000_000, "53000"
-	clients := 256
-	if testing.Short() {
-		clients = 24
-	}
+	const clients = 256
 	dir := t.TempDir()
 	store, file := filepath.Join(dir, "store"), filepath.Join(dir, "t.parquet")
 	engine, err := duck.Open(duck.Config{})

@@ -9,12 +9,14 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark/internal/server"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // Real clients run the programs in testdata, and must print what the .out files have.
 // UPDATE=1 regenerates those. A client that is not installed where Debian puts it is
 // skipped, unless BALLPARK_REQUIRE_CLIENTS is set.
 func TestClients(t *testing.T) {
+	slow.Test(t)
 	const jar, python = "/usr/share/java/postgresql.jar", "/usr/bin/python3"
 	host, port, _ := net.SplitHostPort(newLab(t, server.Config{}).Postgres.Addr().String())
 	for _, client := range []struct {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/server"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 var modes = []pgx.QueryExecMode{pgx.QueryExecModeCacheStatement, pgx.QueryExecModeDescribeExec, pgx.QueryExecModeExec, pgx.QueryExecModeSimpleProtocol}
@@ -114,6 +115,7 @@ func TestTypes(t *testing.T) {
 }
 
 func TestSettings(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{Policy: ballpark.Policy{Defaults: ballpark.Settings{Error: "5%"}}})
 	const estimated, exact = "[[0.0", "[[0]]"
 	const probe = "SELECT relative_error(avg(fare)) FROM trips"
@@ -146,6 +148,7 @@ func TestSettings(t *testing.T) {
 }
 
 func TestPostgresRefusals(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{Policy: ballpark.Policy{ResultBytes: 10_000}})
 	wrong := l.settings("")
 	wrong.Password = "guess"
@@ -179,6 +182,7 @@ func TestPostgresRefusals(t *testing.T) {
 }
 
 func TestAMalformedMessageEndsOnlyItsConnection(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{})
 	for name, message := range map[string][]byte{
 		"a parameter of length -2": {'B', 0, 0, 0, 16, 0, 0, 0, 0, 0, 1, 255, 255, 255, 254, 0, 0},
@@ -201,6 +205,7 @@ func TestAMalformedMessageEndsOnlyItsConnection(t *testing.T) {
 }
 
 func TestAPreparedStatementNoticesNewColumns(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{})
 	conn := l.connect(l.settings(""))
 	const sql = `FROM "City Names" WHERE city = 'Oslo'`
@@ -212,6 +217,7 @@ func TestAPreparedStatementNoticesNewColumns(t *testing.T) {
 }
 
 func TestStoppingAPostgresQuery(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{})
 	conn := l.connect(l.settings(""))
 	outcome := make(chan string)

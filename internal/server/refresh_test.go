@@ -10,9 +10,11 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/server"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func TestTheServerFollowsTextAndOutlastsAnOutage(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{Refresh: 10 * time.Millisecond})
 	more, away := l.write("more/a", trips), filepath.Join(l.dir, "away")
 	must(l.db.Add(t.Context(), "trips", []string{more}, ballpark.AddOptions{}))

@@ -12,9 +12,11 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/ballpark-sql/ballpark/internal/server"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func TestTLSIsRequiredOnBothPorts(t *testing.T) {
+	slow.Test(t)
 	issuer := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
 	defer issuer.Close()
 	l := newLab(t, server.Config{TLS: &tls.Config{Certificates: issuer.TLS.Certificates}})
@@ -37,6 +39,7 @@ func TestTLSIsRequiredOnBothPorts(t *testing.T) {
 }
 
 func TestShutdownLetsQueriesFinish(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{Grace: time.Hour})
 	idle, busy := l.connect(l.settings("")), l.connect(l.settings(""))
 	outcome := make(chan string)
@@ -56,6 +59,7 @@ func TestShutdownLetsQueriesFinish(t *testing.T) {
 }
 
 func TestShutdownStopsQueriesAfterTheGrace(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{Grace: time.Millisecond})
 	conn, outcomes := l.connect(l.settings("")), make(chan string)
 	go func() { outcomes <- values(t.Context(), conn, endless) }()
@@ -70,6 +74,7 @@ func TestShutdownStopsQueriesAfterTheGrace(t *testing.T) {
 }
 
 func TestNewFilesAreSampled(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{Refresh: 10 * time.Millisecond})
 	before := must(l.db.Tables())[1]
 	l.write("trips/b", trips)
@@ -80,6 +85,7 @@ func TestNewFilesAreSampled(t *testing.T) {
 }
 
 func TestStatementsAreStoppedWhileTheHeapIsTooLarge(t *testing.T) {
+	slow.Test(t)
 	const most = 256 << 20
 	l := newLab(t, server.Config{HeapBytes: most})
 	conn, outcome := l.connect(l.settings("")), make(chan string)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/server"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 const (
@@ -35,6 +36,7 @@ func (l *lab) readSome(body, accept string, most int64) ([]byte, error) {
 }
 
 func TestLargeResultsStreamOverHTTP(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{})
 	for _, accept := range []string{"application/json", "text/event-stream"} {
 		status, text := l.fetch(queryPath, `{"sql": "`+large+`"}`, "Accept", accept)
@@ -61,6 +63,7 @@ func TestLargeResultsStreamOverHTTP(t *testing.T) {
 }
 
 func TestLargeResultsStreamOverPostgres(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{})
 	conn := l.connect(l.settings(""))
 	for _, mode := range []pgx.QueryExecMode{pgx.QueryExecModeDescribeExec, pgx.QueryExecModeSimpleProtocol} {
@@ -118,6 +121,7 @@ func declare(portal, sql string) []pgproto3.FrontendMessage {
 }
 
 func TestCursorsInterleave(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{Policy: ballpark.Policy{Queries: 1}})
 	conn := l.connect(l.settings(""))
 	must(conn.Exec(t.Context(), "BEGIN"))
@@ -146,6 +150,7 @@ func TestCursorsInterleave(t *testing.T) {
 }
 
 func TestAnIdleCursorIsClosedAndSaysSo(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{Policy: ballpark.Policy{Timeout: 500 * time.Millisecond}})
 	conn := l.connect(l.settings(""))
 	must(conn.Exec(t.Context(), "BEGIN"))
@@ -159,6 +164,7 @@ func TestAnIdleCursorIsClosedAndSaysSo(t *testing.T) {
 }
 
 func TestWhatClientsSendIsCounted(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{})
 	conn := l.connect(l.settings(""))
 	text := strings.Repeat("x", 500_000)

@@ -10,6 +10,7 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/server"
 	"github.com/ballpark-sql/ballpark/internal/server/web"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 const queryPath = "/api/v1/query"
@@ -75,6 +76,7 @@ func TestInterimAnswersAreEvents(t *testing.T) {
 }
 
 func TestAClosedRequestFreesItsPlace(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t, server.Config{Policy: ballpark.Policy{Queries: 1}})
 	ctx, leave := context.WithCancel(t.Context())
 	go func() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/engine/ceiling"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 const most = 96 << 20
@@ -45,6 +46,7 @@ var greedy = map[string]string{
 }
 
 func TestGreedyStatementsFailAlone(t *testing.T) {
+	slow.Test(t)
 	engine := open(t)
 	var all sync.WaitGroup
 	for name, sql := range greedy {

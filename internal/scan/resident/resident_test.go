@@ -10,6 +10,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/scan"
 	"github.com/ballpark-sql/ballpark/internal/scan/scantest"
 	"github.com/ballpark-sql/ballpark/internal/scan/sqlscan"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // watched is a fallback that fails the test if it gets a scan that the kernels should make.
@@ -43,6 +44,7 @@ func TestSuite(t *testing.T) {
 }
 
 func TestSuiteInLittleMemory(t *testing.T) {
+	slow.Test(t)
 	const limit = 1 << 20
 	var scanner *Scanner
 	scantest.Run(t, nil, func(engine *duck.Engine) scan.Scanner {

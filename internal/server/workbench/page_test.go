@@ -11,9 +11,11 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func TestPage(t *testing.T) {
+	slow.Test(t)
 	chromium, downloads := launch(t)
 	site := serve(t, ballpark.Policy{})
 	// signedIn opens the page as the server's link does, and waits for the first example.

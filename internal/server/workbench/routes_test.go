@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // call sends a GET, or a POST if there is a body. The response is closed when the test ends.
@@ -52,6 +53,7 @@ func last(next func() event) event {
 }
 
 func TestRoutes(t *testing.T) {
+	slow.Test(t)
 	site := serve(t, ballpark.Policy{Queries: 1, ResultBytes: 1 << 20})
 	api := site + "/api/workbench/"
 	id, next := begin(t, api, "SELECT range AS n FROM range(1500)")

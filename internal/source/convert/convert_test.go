@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func open(t *testing.T) *duck.Engine {
@@ -121,6 +122,7 @@ type words = []string
 func typed(column, typ string) Options { return Options{Types: map[string]string{column: typ}} }
 
 func TestSavedFormsGiveTheCleanTable(t *testing.T) {
+	slow.Test(t)
 	const clean = "name,price,day\nZoë,1234.5,2024-01-02\n\"#1, Ann\",0.25,2024-02-13\n"
 	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
 	const lines = `{"name":"Zoë","price":1234.5,"day":"2024-01-02"}` + "\n" + `{"name":"#1, Ann","price":0.25,"day":"2024-02-13"}` + "\n"
@@ -175,6 +177,7 @@ func TestSavedFormsGiveTheCleanTable(t *testing.T) {
 }
 
 func TestLayout(t *testing.T) {
+	slow.Test(t)
 	check(t, []example{
 		{name: "row starting with #", text: "a,b\n#x,1\ny,2\n", want: "{a VARCHAR} {b BIGINT}\n#x|1\ny|2"},
 		{name: "break in a name", text: "\"a\nb\",c\r\n1,2\r\n", want: "{a\nb BIGINT} {c BIGINT}\n1|2"},
@@ -227,6 +230,7 @@ func TestLayout(t *testing.T) {
 func one(values ...string) string { return "x\n\"" + strings.Join(values, "\"\n\"") + "\"\n" }
 
 func TestValues(t *testing.T) {
+	slow.Test(t)
 	check(t, []example{
 		{name: "NA among numbers", text: one("1", "NA", "NaN"), want: "{x BIGINT}\n1\n∅\n∅", notes: words{`NA and NaN as NULL in column "x"`}},
 		{name: "NA among text", text: one("US", "NA", " DE"), opts: Options{Verbatim: true}, want: "{x VARCHAR}\nUS\nNA\n DE"},
@@ -300,6 +304,7 @@ func TestOptions(t *testing.T) {
 
 // The last row lies beyond all that is sampled, here or by DuckDB.
 func TestLateRows(t *testing.T) {
+	slow.Test(t)
 	late := func(usual, last string) string {
 		return "a,x\n" + strings.Repeat("k,"+usual+"\n", 30000) + "k," + last + "\n"
 	}
