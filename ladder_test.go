@@ -135,3 +135,18 @@ func TestNoQueryWaitsForACensus(t *testing.T) {
 		t.Errorf("the second run came from %q", second.Stats.Sample)
 	}
 }
+
+func TestScalarSubqueriesAreRunOnceForEachVersion(t *testing.T) {
+	l := newLadder(t)
+	c := claim{sql: "SELECT n, max(price) - (SELECT min(small) FROM t) FROM t WHERE store < (SELECT max(n) FROM t) + %d GROUP BY 1", keys: 1}
+	for _, file := range []string{"c", "d"} {
+		if rung := l.climbs(c, 1); rung != "" {
+			t.Errorf("before its subqueries were run, it came from %q", rung)
+		}
+		must(0, l.db.Collect(t.Context()))
+		if rung := l.climbs(c, 2); rung != "summary" {
+			t.Errorf("it came from %q", rung)
+		}
+		l.write(file, 1000, strings.Replace(ladderRows, "- 2 END", "+ 1 END", 1))
+	}
+}

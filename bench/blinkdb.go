@@ -28,7 +28,7 @@ func (b *bench) baseOnly() (store string, remove func()) {
 
 // once opens a store for one statement.
 func (b *bench) once(store, sql string) *ballpark.Answer {
-	db := must(ballpark.Open(store, ballpark.Options{}))
+	db := must(ballpark.Open(store, ballpark.Options{OneShot: true}))
 	defer func() { check(db.Close()) }()
 	return must(db.Query(b.ctx, sql))
 }
@@ -112,7 +112,7 @@ func (b *bench) askedError(db *ballpark.DB, queries []string) {
 		var errors []float64
 		wrong := 0
 		for i, sql := range queries {
-			if answer := must(db.Query(b.ctx, fmt.Sprintf("%s ERROR WITHIN %d%%", sql, percent))); !answer.Exact {
+			if answer := b.warmUp(db, fmt.Sprintf("%s ERROR WITHIN %d%%", sql, percent)); !answer.Exact {
 				worst, covered := compare(answer, truth[i])
 				errors = append(errors, worst)
 				if !covered {
@@ -133,7 +133,7 @@ func (b *bench) askedTime(db *ballpark.DB) {
 		var times []time.Duration
 		for round := range warmUps + 1 {
 			for _, template := range events.Dashboard() {
-				answer := must(db.Query(b.ctx, fmt.Sprintf("%s WITHIN %d MILLISECONDS", template.Fill(b.rng), limit)))
+				answer := b.warmUp(db, fmt.Sprintf("%s WITHIN %d MILLISECONDS", template.Fill(b.rng), limit))
 				if round == warmUps {
 					times = append(times, answer.Stats.Elapsed)
 				}

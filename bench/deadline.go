@@ -19,7 +19,7 @@ func (b *bench) deadline() {
 	for _, template := range b.suite {
 		templates = append(templates, template)
 		for range warmUps {
-			must(db.Query(b.ctx, template.Fill(b.rng)+" WITHIN 5 SECONDS"))
+			b.warmUp(db, template.Fill(b.rng)+" WITHIN 5 SECONDS")
 		}
 	}
 

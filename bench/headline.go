@@ -21,6 +21,7 @@ type contender struct {
 
 func (c *contender) run(b *bench, sql string) (answer *ballpark.Answer) {
 	c.times = append(c.times, timed(func() { answer = must(c.db.Query(b.ctx, withError(sql, c.within))) }))
+	check(c.db.Collect(b.ctx))
 	if answer.Stats.Sample == "" {
 		c.exact++
 	}

@@ -25,7 +25,7 @@ func (b *bench) order() {
 	var speedUps []float64
 	for _, template := range rankings {
 		for range 2 * warmUps {
-			must(db.Query(b.ctx, template.Fill(b.rng)+" PRESERVE ORDER"))
+			b.warmUp(db, template.Fill(b.rng)+" PRESERVE ORDER")
 		}
 		var ours, theirs []time.Duration
 		var rows []int64

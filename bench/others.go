@@ -62,7 +62,7 @@ func (b *bench) others() {
 		for _, feature := range features {
 			draw := func() string { return fmt.Sprintf(feature[1], 1+b.rng.IntN(50)) + " " }
 			plain := b.timeRuns(1, func() { must(b.plain.Query(b.ctx, draw())) })
-			first := must(db.Query(b.ctx, draw()+feature[2]))
+			first := b.warmUp(db, draw()+feature[2])
 			cells := []any{table.name, feature[0], plain, first.Stats.Elapsed}
 			if first.Stats.Sample == "" && feature[2] != "" {
 				cells[1] = feature[0] + " (exact)"

@@ -27,7 +27,7 @@ func (b *bench) tableSample() {
 	var speedUps []float64
 	for n, template := range b.suite {
 		for range warmUps {
-			must(db.Query(b.ctx, withError(template.Fill(b.rng), "5%")))
+			b.warmUp(db, withError(template.Fill(b.rng), "5%"))
 		}
 		var ours, theirs []time.Duration
 		var rates []float64

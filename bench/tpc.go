@@ -73,10 +73,10 @@ func (b *bench) tpcDS() {
 			continue
 		}
 		sql := withError(query, b.error)
-		first := must(db.Query(b.ctx, sql))
+		first := b.warmUp(db, sql)
 		answer := first
 		for range warmUps {
-			answer = must(db.Query(b.ctx, sql))
+			answer = b.warmUp(db, sql)
 		}
 		var exact *duck.Result
 		plain := timed(func() { exact = must(b.plain.Query(b.ctx, query)) })
@@ -95,7 +95,7 @@ func (b *bench) tpcDS() {
 		}
 		row(i+1, plain, answer.Stats.Elapsed, float64(plain)/float64(answer.Stats.Elapsed), first.Stats.Elapsed, reason)
 	}
-	fmt.Printf("\nAnswered from samples or censuses: %d, %v. With a wrong bound or group: %d.\nOver 1.25x exact plus 10 ms: %v.\n",
+	fmt.Printf("\nAnswered without the files: %d, %v. With a wrong bound or group: %d.\nOver 1.25x exact plus 10 ms: %v.\n",
 		len(estimated), estimated, wrong, late)
 }
 

@@ -61,7 +61,7 @@ func (b *bench) upkeep() {
 		for _, template := range b.suite {
 			sql := template.Fill(b.rng) + " ERROR WITHIN " + b.error
 			for i, db := range []*ballpark.DB{grown, fresh} {
-				if took := must(db.Query(b.ctx, sql)).Stats.Elapsed; round >= warmUps {
+				if took := b.warmUp(db, sql).Stats.Elapsed; round >= warmUps {
 					times[i] = append(times[i], took)
 				}
 			}

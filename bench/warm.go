@@ -51,16 +51,20 @@ func withError(sql, within string) string {
 
 var comparisonColumns = []string{"query", "DuckDB", "Ballpark", "speed-up", "rows read", "worst real error", "ran exactly", "first run"}
 
+// warmUp runs a query, and waits for whatever that leaves to collect.
+func (b *bench) warmUp(db *ballpark.DB, sql string) *ballpark.Answer {
+	answer := must(db.Query(b.ctx, sql))
+	check(db.Collect(b.ctx))
+	return answer
+}
+
 // compareRuns warms a query up, times it, and prints its row. Each run draws fresh
 // literals, and DuckDB then answers the same query, which gives the real error too.
 func (b *bench) compareRuns(db *ballpark.DB, name any, within string, all *score, draw func() string) (speedUp float64) {
 	var firstRun string
 	for round := range warmUps {
-		if answer := must(db.Query(b.ctx, withError(draw(), within))); round == 0 {
+		if answer := b.warmUp(db, withError(draw(), within)); round == 0 {
 			firstRun = render.Duration(answer.Stats.Elapsed)
-			if collected(answer) {
-				firstRun += ", collecting"
-			}
 		}
 	}
 	var ours, theirs []time.Duration
@@ -96,10 +100,6 @@ func (b *bench) compareRuns(db *ballpark.DB, name any, within string, all *score
 	row(name, geometricMean(theirs), geometricMean(ours), speedUp, geometricMean(rows),
 		render.Percent(worst), fmt.Sprintf("%d of %d", exactRuns, b.runs), firstRun)
 	return speedUp
-}
-
-func collected(answer *ballpark.Answer) bool {
-	return slices.ContainsFunc(answer.Notes, func(note ballpark.Note) bool { return note.Code == ballpark.NoteLearned })
 }
 
 // compare gives an answer's worst real error, and whether it has every group and bounds every value.

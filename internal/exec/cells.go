@@ -46,7 +46,7 @@ const (
 	cacheAlone
 )
 
-// reduce restates the query over cells. It is nil if that cannot be done.
+// reduce restates the query over cells. It is nil if that cannot be done, or not without running a subquery.
 func (x *execution) reduce(ctx context.Context) *plan.Reduction {
 	if x.bound == nil && x.parsed == nil && x.mentionsSampled() {
 		_ = x.bind(ctx) // the exact run reports any fault of the query's
@@ -54,12 +54,18 @@ func (x *execution) reduce(ctx context.Context) *plan.Reduction {
 	if x.bound == nil || !x.executor.Tables.Embedded(home.Snapshots(x.tables)) {
 		return nil
 	}
-	bound := x.bound
-	if x.plan != nil {
-		bound = &x.plan.Bound // which has the values of scalar subqueries
+	for bound := *x.bound; ; {
+		reduction, _ := bound.Reduce()
+		if reduction == nil || reduction.Scalars == nil {
+			return reduction
+		}
+		x.reducible = true
+		values, err := x.scalars(ctx, reduction.Scalars, x.rehearsal) // the exact query might have to run them again
+		if err != nil || slices.Contains(values, nil) {
+			return nil
+		}
+		bound = bound.Given(reduction.Scalars, values)
 	}
-	reduction, _ := bound.Reduce()
-	return reduction
 }
 
 func (x *execution) mentionsSampled() bool {

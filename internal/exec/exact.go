@@ -25,23 +25,35 @@ func (e *Executor) Verify(ctx context.Context, q *syntax.Query) (*Result, error)
 }
 
 // withScalars runs the exact node of each scalar subquery, once for each version of its tables.
-func (x *execution) withScalars(ctx context.Context, p *plan.Plan) (_ *plan.Plan, err error) {
+func (x *execution) withScalars(ctx context.Context, p *plan.Plan) (*plan.Plan, error) {
 	for len(p.Scalars) > 0 {
-		values := make([]*syntax.Expr, len(p.Scalars))
-		for i, scalar := range p.Scalars {
-			x.tracef("exact scalar")
-			inTime, cancel := until(ctx, x.deadline())
-			values[i], err = x.executor.Binder.LiteralOver(inTime, scalar.Tables.Version(), scalar.Tables.Under((*catalog.Snapshot).Whole, scalar.SQL))
-			cancel()
-			if err != nil {
-				return nil, err
-			}
+		values, err := x.scalars(ctx, p.Scalars, true)
+		if err != nil {
+			return nil, err
 		}
 		if p, err = p.With(values); err != nil {
 			return nil, err
 		}
 	}
 	return p, nil
+}
+
+// scalars gives the values of some. Unless it may run them, one that has not been run is nil.
+func (x *execution) scalars(ctx context.Context, scalars []*plan.Scalar, run bool) (values []*syntax.Expr, err error) {
+	ctx, cancel := until(ctx, x.deadline())
+	defer cancel()
+	for _, scalar := range scalars {
+		version, sql := scalar.Tables.Version(), scalar.Tables.Under((*catalog.Snapshot).Whole, scalar.SQL)
+		value := x.executor.Binder.Known(version, sql)
+		if run {
+			x.tracef("exact scalar")
+			if value, err = x.executor.Binder.LiteralOver(ctx, version, sql); err != nil {
+				return nil, err
+			}
+		}
+		values = append(values, value)
+	}
+	return values, nil
 }
 
 // exactInTime answers exactly within any time limit, from cells or else from the files.

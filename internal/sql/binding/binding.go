@@ -110,6 +110,12 @@ func (b *Binder) Literal(ctx context.Context, sql string) (*syntax.Expr, error) 
 	return syntax.New(syntax.Cast, spelling, syntax.New(syntax.String, text)), nil
 }
 
+// Known gives what LiteralOver would, if that needs no run. Otherwise it is nil.
+func (b *Binder) Known(version, sql string) *syntax.Expr {
+	value, _ := b.literals.Get(version + sql)
+	return value
+}
+
 // LiteralOver is Literal for a query over files, which runs once for each version of them.
 func (b *Binder) LiteralOver(ctx context.Context, version, sql string) (*syntax.Expr, error) {
 	return remember(b.literals, version+sql, func() (*syntax.Expr, error) { return b.Literal(ctx, sql) })

@@ -105,14 +105,20 @@ func Build(ctx context.Context, binder *binding.Binder, request Request) (*Plan,
 // Plan says how the query can be estimated.
 func (b Bound) Plan() (*Plan, error) { return (&Plan{Bound: b}).With(nil) }
 
+// Given is the query with the values of some scalar subqueries, as constants.
+func (b Bound) Given(scalars []*Scalar, values []*syntax.Expr) Bound {
+	known := map[string]*syntax.Expr{}
+	maps.Copy(known, b.tree.values)
+	for i, value := range values {
+		known[scalars[i].SQL] = value
+	}
+	b.tree.values, b.tree.unknown = known, nil
+	return b
+}
+
 // With plans the query again, given the value of each of its Scalars, as a constant.
 func (p *Plan) With(values []*syntax.Expr) (*Plan, error) {
-	next := &Plan{Bound: p.Bound}
-	next.tree.values = map[string]*syntax.Expr{}
-	maps.Copy(next.tree.values, p.tree.values)
-	for i, value := range values {
-		next.tree.values[p.Scalars[i].SQL] = value
-	}
+	next := &Plan{Bound: p.Given(p.Scalars, values)}
 	root, err := next.tree.root(next.top)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,8 @@ import (
 // A Reduction is the exact query, with each grouped read of a large table replaced by the cells of a pass.
 type Reduction struct {
 	Passes []*cells.Pass
+	// Scalars are the subqueries whose values it lacks. If there are any, it must not run.
+	Scalars []*Scalar
 
 	bound     Bound
 	columns   []duck.Column
@@ -26,7 +28,7 @@ type Reduction struct {
 
 // Reduce restates the query over cells. Its error is syntax.Unsupported if that would spare no reading.
 func (b Bound) Reduce() (*Reduction, error) {
-	r := &Reduction{bound: b, columns: b.top.columns}
+	r := &Reduction{bound: b.Given(nil, nil), columns: b.top.columns}
 	var err error
 	if r.root, err = r.reduce(b.tree.rewriter.Root); err != nil {
 		return nil, err
@@ -35,7 +37,7 @@ func (b Bound) Reduce() (*Reduction, error) {
 	for _, pass := range r.Passes {
 		largest = max(largest, pass.Table.Files.Rows())
 	}
-	r.tables = b.tree.rewriter.Reads(r.root)
+	r.Scalars, r.tables = r.bound.tree.unknown, b.tree.rewriter.Reads(r.root)
 	if largest == 0 || len(r.Passes) > maxScans || 4*r.tables.Rows() > largest {
 		return nil, syntax.Unsupported("a part of it reads a large table whole")
 	}
@@ -51,8 +53,12 @@ func (r *Reduction) reduce(b *block.Block) (_ *block.Block, err error) {
 			return reduced, err
 		}
 	}
-	b = b.Copy()
-	block.Rewrite(b.Places(), r.known)
+	p := r.bound.tree.newPlanner(b, &asked{})
+	p.fixScalars()
+	if p.err != nil {
+		return nil, p.err
+	}
+	b = p.block
 	for _, relation := range b.From {
 		relation.Branches = slices.Clone(relation.Branches)
 		for i, branch := range relation.Branches {
@@ -64,21 +70,10 @@ func (r *Reduction) reduce(b *block.Block) (_ *block.Block, err error) {
 	return b, nil
 }
 
-// known gives the value of a scalar subquery that has been run, or nil.
-func (r *Reduction) known(e *syntax.Expr) *syntax.Expr {
-	if e.Op != syntax.Scalar {
-		return nil
-	}
-	return r.bound.tree.values["SELECT "+e.String()]
-}
-
 func (r *Reduction) group(original *block.Block, center int) (*block.Block, error) {
 	p := r.bound.tree.newPlanner(original, &asked{})
 	b := p.block
-	block.Rewrite(b.Places(), r.known)
-	if block.Parts(b.Places(), (*syntax.Expr).Subquery) != nil {
-		return nil, syntax.Unsupported("it has a subquery that has not been run")
-	}
+	p.fixScalars()
 	p.joinAll(b.From[center])
 	if p.err != nil {
 		return nil, p.err

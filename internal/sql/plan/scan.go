@@ -65,12 +65,7 @@ func (t *tree) scan(b *block.Block, center int, ask *asked) (*Scan, error) {
 	if b.Distinct {
 		p.refuse("Ballpark does not estimate SELECT DISTINCT")
 	}
-	block.Rewrite(b.Places(), func(e *syntax.Expr) (constant *syntax.Expr) {
-		if e.Op == syntax.Scalar && p.err == nil {
-			constant, p.err = t.constant(e)
-		}
-		return constant
-	})
+	p.fixScalars()
 	p.joinAll(b.From[center])
 	if p.err != nil {
 		return nil, p.err
@@ -96,6 +91,16 @@ func (t *tree) scan(b *block.Block, center int, ask *asked) (*Scan, error) {
 		p.fail(errNoAggregate)
 	}
 	return &p.Scan, p.err
+}
+
+// fixScalars replaces the block's scalar subqueries by constants.
+func (p *planner) fixScalars() {
+	block.Rewrite(p.block.Places(), func(e *syntax.Expr) (constant *syntax.Expr) {
+		if e.Op == syntax.Scalar && p.err == nil {
+			constant, p.err = p.constant(e)
+		}
+		return constant
+	})
 }
 
 var errNoAggregate error = syntax.Unsupported("it has no aggregate to estimate")
