@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // Group 0 has most rows, 1 to 3 fewer and fewer, and 4 is rare. In group 2, x averages zero.
@@ -42,6 +43,7 @@ func (l *lab) peakFault(c claim, answer *ballpark.Answer) string {
 }
 
 func TestOfMaxHolds(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	const seeds, sums = 10, "SELECT k, sum(x) AS v FROM t GROUP BY k"
 	claims := []claim{
@@ -79,6 +81,7 @@ func TestOfMaxHolds(t *testing.T) {
 }
 
 func TestOfMaxEstimatesSmallGroups(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(2_000_000, uneven+", i AS id")
 	// No sample is stratified for group 5. It alone is too much for a plain 1%, and so is group 2.

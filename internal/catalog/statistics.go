@@ -104,10 +104,11 @@ func (l Statistics) Stamp() Stamp {
 
 var statisticName = regexp.MustCompile(`\.json$`)
 
-// Read lists the statistics in a fixed order. One that is damaged is left out, and
-// will be collected again.
+// Read lists the statistics in the order of their subjects, so that a choice between equally good ones
+// repeats. One that is damaged is left out, and will be collected again.
 func (l Statistics) Read() []*Statistic {
 	statistics, _ := l.read(Seal.Verify)
+	slices.SortStableFunc(statistics, func(a, b *Statistic) int { return strings.Compare(a.Subject, b.Subject) })
 	return statistics
 }
 

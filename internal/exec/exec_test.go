@@ -30,7 +30,8 @@ func TestNodes(t *testing.T) {
 			fmt.Fprintln(&out, "advice:", open.Advice)
 			sql := d.Input + " " + open.Advice.String()
 			if open.Advice.IgnoreBelow == 0 && open.Advice.On == "" {
-				sql = d.Input[:strings.Index(d.Input, "ERROR")] + open.Advice.String()
+				query, _, _ := strings.Cut(d.Input, "ERROR")
+				sql = query + open.Advice.String()
 			}
 			if again := b.Run(sql); again.Scanned {
 				t.Errorf("%s ran exactly: %s", sql, again.Fallback.Why)
