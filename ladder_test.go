@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 const ladderRows = `['web', 'app', NULL, 'shop'][1 + (4 * u(i, 0) ** 2)::INT] AS channel, (u(i, 1) ** 4 * 12)::INT AS store,
@@ -64,6 +65,7 @@ func (l *lab) climbs(c claim, digit int) (rung string) {
 }
 
 func TestSummariesAnswerAsDuckDBDoes(t *testing.T) {
+	slow.Test(t)
 	l := newLadder(t)
 	round := func(digit int, fromSummaries bool) {
 		t.Helper()
@@ -107,6 +109,7 @@ func TestWhatASummaryCannotTellGoesOn(t *testing.T) {
 }
 
 func TestADamagedSummaryCostsOnlyTime(t *testing.T) {
+	slow.Test(t)
 	l := newLadder(t)
 	c := ladderClaims[1]
 	l.climbs(c, 1)
@@ -125,6 +128,7 @@ func TestADamagedSummaryCostsOnlyTime(t *testing.T) {
 }
 
 func TestNoQueryWaitsForACensus(t *testing.T) {
+	slow.Test(t)
 	l := newLadder(t)
 	c := claim{sql: "SELECT price::INT // 30, avg(small) FROM t WHERE price < 89 GROUP BY 1", keys: 1, error: 0.1}
 	if first := l.right(c); noted(first, ballpark.NoteLearned) || first.Stats.RowsRead != first.Stats.RowsTotal {
@@ -137,6 +141,7 @@ func TestNoQueryWaitsForACensus(t *testing.T) {
 }
 
 func TestScalarSubqueriesAreRunOnceForEachVersion(t *testing.T) {
+	slow.Test(t)
 	l := newLadder(t)
 	c := claim{sql: "SELECT n, max(price) - (SELECT min(small) FROM t) FROM t WHERE store < (SELECT max(n) FROM t) + %d GROUP BY 1", keys: 1}
 	for _, file := range []string{"c", "d"} {

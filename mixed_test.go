@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // One group in 2,000 rows is a kiosk, and the filter on x keeps any summary from serving.
@@ -29,6 +30,7 @@ func (l *lab) resample(seed uint64, claims ...claim) {
 }
 
 func TestOnlyOpenGroupsAreFinishedExactly(t *testing.T) {
+	slow.Test(t)
 	l := newMixed(t)
 	claims := []claim{
 		{sql: "SELECT channel || '', avg(price), sum(price) / count(*) FROM t WHERE x < 0.8 GROUP BY 1", keys: 1, error: 0.03},

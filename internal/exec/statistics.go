@@ -33,13 +33,15 @@ func (x *execution) meet(ctx context.Context, need *collect.Need, request *acces
 	// Another query may evict it before this one reads it, and then this one does without.
 	request.Withhold(need, "was evicted as soon as it was stored")
 
-	if unstorable, ok := errors.AsType[collect.Unstorable](err); ok {
+	unstorable, refused := errors.AsType[collect.Unstorable](err)
+	switch {
+	case refused:
 		request.Withhold(need, unstorable.Error())
-	} else if err != nil && inTime.Err() != nil && ctx.Err() == nil {
+	case err != nil && inTime.Err() != nil && ctx.Err() == nil:
 		request.Withhold(need, noTime)
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if collected.Census == nil || collected.Census.Rows > 0 { // else a glance showed it to be futile
+	case collected.Census == nil || collected.Census.Rows > 0: // else a glance showed it to be futile
 		x.work.RowsRead += need.Rows
 		x.work.Collected = append(x.work.Collected, need.Label)
 	}

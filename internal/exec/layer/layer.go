@@ -80,7 +80,7 @@ func Run(ctx context.Context, x Executor, root *plan.Node, demand Demand) (resul
 			return result, nil
 		case r.shortfall != nil || late:
 			result.Open = cmp.Or(r.shortfall, incomplete)
-			return result, nil
+			return result, nil //nolint:nilerr // a shortfall is an outcome, and no failure
 		case estimate != nil && demand.Interim != nil:
 			demand.Interim(estimate)
 		}
