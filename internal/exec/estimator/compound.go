@@ -97,7 +97,9 @@ func (b *Bounder) quantile(a plan.Aggregate, test stats.Test) stats.Estimate {
 	if g.bins != nil {
 		bins = g.bins[a.Measure]
 	}
-	return b.evidence.Quantile(test, a.Share, bins, sources)
+	quantile := b.evidence.Quantile(test, a.Share, bins, sources)
+	quantile.Sampled = quantile.Sampled || a.Sketched
+	return quantile
 }
 
 // extreme proves a min or a max. The catalog's ranges are those of real rows, so

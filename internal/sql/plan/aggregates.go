@@ -61,6 +61,8 @@ type Aggregate struct {
 	Counts bool
 	// Share is the rank of a Quantile.
 	Share float64
+	// Sketched says that DuckDB only approximates the Quantile, so no value is known to be its own.
+	Sketched bool
 }
 
 // AllRows is the measure of count(*).
@@ -99,7 +101,8 @@ func (p *Scan) measure(m Measure) int {
 var functions = map[string]Func{
 	"count_star": Count, "count": Count, "count_if": Sum, "countif": Sum, "sum": Sum, "avg": Avg, "mean": Avg,
 	"var_pop": Variance, "stddev_pop": Variance, "var_samp": SampleVariance, "variance": SampleVariance, "stddev": SampleVariance, "stddev_samp": SampleVariance,
-	"median": Quantile, "quantile": Quantile, "quantile_cont": Quantile, "quantile_disc": Quantile, "min": Min, "max": Max,
+	"median": Quantile, "quantile": Quantile, "quantile_cont": Quantile, "quantile_disc": Quantile, "approx_quantile": Quantile,
+	"min": Min, "max": Max,
 }
 
 // aggregateOf reads an aggregate call, and adds the measures that it needs.
@@ -133,6 +136,7 @@ func (p *planner) aggregateOf(e *syntax.Expr) (a Aggregate) {
 	}
 	if function == Quantile {
 		m.Role, a.Share = Binned, p.share(call)
+		a.Sketched = call.Name == "approx_quantile"
 	}
 	a.Measure = p.measure(m)
 	if function == Variance || function == SampleVariance {
@@ -170,6 +174,26 @@ func (p *planner) share(call *syntax.Expr) float64 {
 		p.refuse("a sample cannot bound %s", call.Brief())
 	}
 	return share
+}
+
+// oneQuantile reads quantile(x, shares)[i] as quantile(x, shares[i]). It is nil for any other subscript.
+func (p *planner) oneQuantile(e *syntax.Expr) *syntax.Expr {
+	call, filter := e.Args[0].Unfiltered()
+	if len(e.Args) != 2 || !e.Args[1].Constant() || call.Op != syntax.Call || functions[call.Name] != Quantile || len(call.Args) != 2 {
+		return nil
+	}
+	if !call.Args[1].Constant() || !p.typeOf(call.Args[1]).Nested() {
+		return nil
+	}
+	share := syntax.New(syntax.Index, "", call.Args[1], e.Args[1])
+	if p.evaluate(share) == nil { // the list has no such place
+		return nil
+	}
+	one := syntax.New(syntax.Call, call.Name, call.Args[0], share)
+	if filter != nil {
+		return syntax.New(syntax.Filtered, "", one, filter)
+	}
+	return one
 }
 
 // countDistinct makes a measure count the values of a column, as the units of a sample keyed by it.

@@ -22,6 +22,10 @@ func (p *planner) formula(e *syntax.Expr) finish.Formula {
 		return p.carry(e)
 	case e.Aggregate():
 		return p.aggregateCall(e)
+	case e.Op == syntax.Index:
+		if quantile := p.oneQuantile(e); quantile != nil {
+			return p.formula(quantile)
+		}
 	case e.Op == syntax.Case:
 		last := len(e.Args) - 1
 		f := p.formula(e.Args[last])
