@@ -58,6 +58,7 @@ func TestOfMaxHolds(t *testing.T) {
 		{"SELECT k, v FROM (" + sums + ") WHERE v < 80000", 1, 0.2},
 		{"SELECT k, sum(x) FROM t GROUP BY ROLLUP (k)", 1, 0.05},
 		{"SELECT k, sum(x) / sum(sum(x)) OVER () FROM t GROUP BY k", 1, 0.2},
+		{"SELECT k, sum(sum(x)) OVER (ORDER BY k) FROM t GROUP BY k", 1, 0.1},
 	}
 	l := newLab(t)
 	l.write("a", 300_000, uneven)

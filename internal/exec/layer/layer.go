@@ -165,6 +165,11 @@ func (r *round) noteExcess(steps *finish.Steps, row *finish.Row) {
 		}
 		value := output.Formula(row)
 		excess := (value.Bounds.Hi - value.Bounds.Lo) / 2 / steps.Allowed(c, row).At(value.Value.Lo)
+		if output.OfMax() {
+			// Much of the excess is from small groups, which tighten faster than the error asked of the
+			// largest. A round that asks too much ends the query, so the next one errs on the loose side.
+			excess = math.Sqrt(excess)
+		}
 		r.loosest = cmp.Or(r.loosest, output.Name)
 		if excess > r.excess && excess < math.Inf(1) {
 			r.excess, r.loosest = excess, output.Name
