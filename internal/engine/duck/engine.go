@@ -42,6 +42,10 @@ type instance struct {
 	failure error
 	busy    sync.WaitGroup
 
+	// feeding registers the table function that reads a Feed, when the first is offered.
+	feeding     sync.Once
+	feedFailure error
+
 	mu     sync.Mutex
 	idle   map[bool][]capi.Connection // by keepsFooters
 	closed bool
