@@ -16,9 +16,12 @@ const (
 	othersBits = 0o077
 )
 
+// cacheDir has the column cache, which tidies itself.
+const cacheDir = "cache"
+
 // ownName matches what Ballpark puts directly in a store's folder.
 var ownName = regexp.MustCompile(
-	`^(manifest(\.spare)?\.json(\..*\.tmp)?|lock|queries\.log(\.old)?|copies|samples|demo)$`)
+	`^(manifest(\.spare)?\.json(\..*\.tmp)?|lock|queries\.log(\.old)?|copies|samples|cache|demo)$`)
 
 // dedicated reports whether the folder has nothing but the store. Its user may have chosen one with other uses.
 func (s Store) dedicated() bool {
@@ -30,7 +33,7 @@ func (s Store) dedicated() bool {
 // Holds reports whether a path, which is absolute and has no links, is a part of the store or would be.
 // If there is a file at the path, existing describes it, so that a hard link is known too.
 func (s Store) Holds(path string, existing fs.FileInfo) bool {
-	for _, folder := range []string{copiesDir, samplesDir} { // either may be a link to another disk
+	for _, folder := range []string{copiesDir, samplesDir, cacheDir} { // each may be a link to another disk
 		if _, inside := below(filepath.Join(s.Dir, folder), path); inside {
 			return true
 		}
@@ -66,7 +69,7 @@ func (s Store) Protect() {
 		makePrivate(s.Dir)
 	}
 	openPart := func(name string) bool { return isOpen(filepath.Join(s.Dir, name)) }
-	if !slices.ContainsFunc([]string{manifestName, copiesDir, samplesDir}, openPart) {
+	if !slices.ContainsFunc([]string{manifestName, copiesDir, samplesDir, cacheDir}, openPart) {
 		return
 	}
 	for _, path := range s.contents() {
