@@ -5,9 +5,9 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/scan/calendar"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
@@ -74,28 +74,12 @@ func plainNumber(e *syntax.Expr) bool {
 	return e.Op == syntax.Number && len(e.Name) <= 15 && !strings.ContainsAny(e.Name, "eE")
 }
 
-// plainTime reads the commonest spellings of a date or a timestamp, which spares a round trip to DuckDB.
-func plainTime(e *syntax.Expr, t duck.Type) (_ time.Time, ok bool) {
-	written := t
-	if e.Op == syntax.Cast {
-		written = duck.Type(e.Name)
-		e = e.Args[0]
-	}
-	layout := time.DateOnly
-	if t == duck.Timestamp && written == t && len(e.Name) > len(layout) {
-		layout = time.DateTime
-	}
-	instant, err := time.Parse(layout, e.Name)
-	plain := func(t duck.Type) bool { return t == duck.Date || t == duck.Timestamp }
-	return instant, err == nil && len(e.Name) == len(layout) && e.Op == syntax.String && plain(t) && plain(written)
-}
-
 // number gives a constant as asNumber would give the value of type t that equals it.
 func (k *compiler) number(constant *syntax.Expr, t duck.Type) float64 {
 	if x, err := strconv.ParseFloat(constant.Name, 64); err == nil && plainNumber(constant) && t.Numeric() {
 		return x
 	}
-	if instant, ok := plainTime(constant, t); ok {
+	if instant, ok := calendar.Literal(constant, t); ok {
 		return float64(instant.UnixMicro())
 	}
 	id := [2]string{string(t), constant.String()}

@@ -10,6 +10,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/scan"
+	"github.com/ballpark-sql/ballpark/internal/scan/calendar"
 	"github.com/ballpark-sql/ballpark/internal/source/site"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
@@ -85,7 +86,7 @@ func (m *Match) restate(e *syntax.Expr) (*syntax.Expr, bool) {
 			}
 			return syntax.Col(keyName(i))
 		}
-		if m.Census.Quarters && steadyInQuarters(part, m.Census.Spans[0].Name) {
+		if m.Census.Quarters && calendar.SteadyInQuarters(part, m.Census.Spans[0].Name) {
 			first, last := withColumn(part, loName(0)), withColumn(part, hiName(0))
 			if m.Census.Spans[0].Type != duck.Timestamp {
 				splits = append(splits, syntax.New(syntax.Compare, "IS DISTINCT FROM", first, last))

@@ -1,9 +1,11 @@
-package census
+// Package calendar recognises the expressions over times that can be settled without reading each time.
+package calendar
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
@@ -17,10 +19,10 @@ var (
 	coarseFormat = regexp.MustCompile(`^([^%]|%-?[aAbBdGHIjmpuUVwWyY])*$`)
 )
 
-// steadyInQuarters reports whether e is a function of the time column that holds
-// one value through each quarter hour. It knows the common spellings; any other
-// gets a census of its own.
-func steadyInQuarters(e *syntax.Expr, column string) bool {
+// SteadyInQuarters reports whether e is a function of the time column that holds
+// one value through each quarter hour. If the column has no zone, it also
+// does through each hour. Only the common spellings are known.
+func SteadyInQuarters(e *syntax.Expr, column string) bool {
 	isColumn := func(i int) bool { return e.Args[i].Op == syntax.Column && e.Args[i].Name == column }
 	switch {
 	case e.Op == syntax.Cast:
@@ -38,4 +40,20 @@ func steadyInQuarters(e *syntax.Expr, column string) bool {
 	default:
 		return false
 	}
+}
+
+// Literal reads the commonest spellings of a date or a timestamp, which spares a round trip to DuckDB.
+func Literal(e *syntax.Expr, t duck.Type) (_ time.Time, ok bool) {
+	written := t
+	if e.Op == syntax.Cast {
+		written = duck.Type(e.Name)
+		e = e.Args[0]
+	}
+	layout := time.DateOnly
+	if t == duck.Timestamp && written == t && len(e.Name) > len(layout) {
+		layout = time.DateTime
+	}
+	instant, err := time.Parse(layout, e.Name)
+	plain := func(t duck.Type) bool { return t == duck.Date || t == duck.Timestamp }
+	return instant, err == nil && len(e.Name) == len(layout) && e.Op == syntax.String && plain(t) && plain(written)
 }

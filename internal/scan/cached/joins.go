@@ -1,0 +1,182 @@
+package cached
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/scan/column"
+	"github.com/ballpark-sql/ballpark/internal/scan/kernel"
+	"github.com/ballpark-sql/ballpark/internal/sql/join"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+)
+
+// largestLookUp is the most codes that a join's key may have.
+const largestLookUp = 1 << 26
+
+var errRepeats = fmt.Errorf("%w: a join's key is not unique", ErrUnsupported)
+
+// joinOf gives the join that a column belongs to, or nil for one of the table's.
+func (c *compiler) joinOf(name string) *join.Join {
+	for _, j := range c.pass.Joins {
+		if slices.ContainsFunc(j.Columns, func(own duck.Column) bool { return own.Name == name }) {
+			return j
+		}
+	}
+	return nil
+}
+
+// direct reports whether a join is to a table, on just one of its columns. Such a table is called a dimension,
+// and is cached too. DuckDB does any other join, for each value of what it is joined on.
+func direct(j *join.Join) bool {
+	if j.Derived || len(j.Tables) != 1 || len(j.On) != 1 || len(j.Keys) != 1 || j.Keys[0].Op != syntax.Column {
+		return false
+	}
+	key, found := dimensionColumn(j, j.Keys[0].Name)
+	tagged := func(c duck.Column) bool { return syntax.Untagged(c.Name) != c.Name }
+	keyable := key.Type.Native() && !key.Type.Floating() && (key.Type == duck.Varchar || key.Type.Storage().Width <= 8)
+	return found && keyable && key.Type != "UBIGINT" && !slices.ContainsFunc(j.Tables[0].Columns, tagged)
+}
+
+func dimensionColumn(j *join.Join, name string) (duck.Column, bool) {
+	if name == j.Match.Name {
+		return duck.Column{}, false
+	}
+	return catalog.FindColumn(j.Tables[0].Columns, syntax.Untagged(name))
+}
+
+// joined gives a column of a join.
+func (c *compiler) joined(j *join.Join, e *syntax.Expr) (*view, error) {
+	if direct(j) {
+		return c.lookUp(j, e)
+	}
+	t, err := c.typeOf(e)
+	if err != nil {
+		return nil, err
+	}
+	if !t.Native() {
+		return nil, errIndirect
+	}
+	s, err := c.subjectOf(syntax.All(j.On...), j)
+	if err != nil {
+		return nil, err
+	}
+	s.id, s.join, s.expr = e.String()+s.id, " LEFT JOIN "+j.Relation()+" ON "+s.expr.String(), e
+	return c.evaluate(s, t)
+}
+
+// dimension gives a column of a dimension, with at most about so many codes unless it has a dictionary.
+func (c *compiler) dimension(j *join.Join, name string, size int) (*view, error) {
+	own, _ := dimensionColumn(j, name)
+	v, err := c.stored(j.Tables[0], syntax.Col(own.Name), own.Type)
+	if err != nil {
+		return nil, err
+	}
+	return c.numbered(v, size)
+}
+
+// lookUp gives a column of a dimension as a view of what the dimension is joined on.
+func (c *compiler) lookUp(j *join.Join, e *syntax.Expr) (*view, error) {
+	sides := j.On[0].Args
+	own, err := c.view(sides[1-slices.IndexFunc(sides, j.Keys[0].Equal)])
+	if err != nil {
+		return nil, err
+	}
+	own, err = c.numbered(own, int(min(largestLookUp, max(smallDomain, 4*c.pass.Table.Files.Rows()))))
+	if err != nil {
+		return nil, err
+	}
+	key, err := c.dimension(j, j.Keys[0].Name, largestRoot)
+	if err != nil {
+		return nil, err
+	}
+	// The column that says whether a row was found is true in every row of the dimension.
+	wanted := &view{t: duck.Boolean, root: &productRoot{}, domain: progression{first: 1, step: 1}}
+	if !e.Equal(j.Match) {
+		wanted, err = c.dimension(j, e.Name, evaluable(j.Tables[0]))
+		if err != nil {
+			return nil, err
+		}
+	}
+	id := fmt.Sprintf("(%s by %s = %s)", wanted.id, key.id, own.id)
+	f, err := c.find(id, 4*(own.domain.size()+own.root.size()), func(f *finding) error {
+		table, err := c.tabulate(c.Scanner.columns.Parts(j.Tables[0]), key, wanted, own)
+		f.table = table
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &view{id: id, t: wanted.t, root: own.root, table: f.table, domain: wanted.domain}, nil
+}
+
+// tabulate reads a dimension, and gives the wanted column's code for each code of the root of the view that its key equals.
+func (c *compiler) tabulate(parts []column.Part, key, wanted, own *view) ([]uint32, error) {
+	match, err := c.matcher(key.domain, own.domain)
+	if err != nil {
+		return nil, err
+	}
+	table, seen := make([]uint32, own.domain.size()), kernel.NewSet(own.domain.size())
+	s, keys, values := &scratch{}, new(kernel.Codes), new(kernel.Codes)
+	for at, rows := range tiles(parts) {
+		if err := c.ctx.Err(); err != nil {
+			return nil, err
+		}
+		key.root.read(s, at, nil, keys)
+		wanted.root.read(s, at, nil, values)
+		match(keys[:rows])
+		for row, code := range keys[:rows] {
+			if code == 0 {
+				continue
+			}
+			if seen.Has(code) {
+				return nil, errRepeats
+			}
+			seen.Add(code)
+			table[code] = values[row]
+		}
+	}
+	return compose(own.table, table), nil
+}
+
+// matcher gives a function that replaces codes of one domain by those of the equal values in another, or else by 0.
+func (c *compiler) matcher(from, to domain) (func(codes []uint32), error) {
+	target, isListed := to.(listed)
+	if source, ok := from.(listed); ok && source.storage.Width == 0 {
+		if err := c.charge(entryBytes / 2 * to.size()); err != nil {
+			return nil, err
+		}
+		index := column.NewEncoder()
+		for i := 0; i < target.Len() && (i%kernel.Rows > 0 || c.ctx.Err() == nil); i++ {
+			index.Add(target.Entry(i))
+		}
+		return func(codes []uint32) {
+			source.Visit(codes, func(i int, entry []byte) { codes[i] = index.Find(entry) })
+		}, c.ctx.Err()
+	}
+	spaced, _ := to.(progression)
+	index := map[int64]uint32{}
+	if isListed {
+		if err := c.charge(entryBytes / 2 * to.size()); err != nil {
+			return nil, err
+		}
+		for code := uint32(1); int(code) < to.size() && (code%kernel.Rows > 0 || c.ctx.Err() == nil); code++ {
+			if ordinal, ok := to.ordinal(code); ok { // a key has an ordinal, so it equals no value without one
+				index[ordinal] = code
+			}
+		}
+	}
+	return func(codes []uint32) {
+		for i, code := range codes {
+			if code == 0 {
+				continue
+			}
+			if ordinal, _ := from.ordinal(code); isListed {
+				codes[i] = index[ordinal]
+			} else {
+				codes[i] = spaced.code(ordinal)
+			}
+		}
+	}, c.ctx.Err()
+}

@@ -1,0 +1,143 @@
+package cached
+
+import (
+	"math/bits"
+
+	"github.com/ballpark-sql/ballpark/internal/scan/column"
+	"github.com/ballpark-sql/ballpark/internal/scan/kernel"
+)
+
+// A lane accumulates some of the table's tiles, on one goroutine at a time.
+type lane struct {
+	*plan
+	grouping *grouping
+	// charge takes memory, or if negative gives it back.
+	charge       func(bytes int) error
+	accumulators []accumulator
+	// room is the number of slots that each accumulator has.
+	room      int
+	directory directory
+	examined  int64
+}
+
+func (p *plan) slotBytes() (bytes int) {
+	for _, t := range p.tallies {
+		bytes += t.slotBytes
+	}
+	return bytes
+}
+
+// bytes is the memory that the lane takes with so many slots.
+func (l *lane) bytes(slots int) int {
+	if l.grouping.dense {
+		return slots * l.slotBytes()
+	}
+	return slots * (l.slotBytes() + directoryBytes)
+}
+
+// grow makes room for so many slots.
+func (l *lane) grow(slots int) error {
+	if slots <= l.room {
+		return nil
+	}
+	if !l.grouping.dense {
+		slots = 1 << bits.Len(uint(slots-1))
+	}
+	if slots > largestRoot {
+		return unsupportedf("it has too many cells")
+	}
+	if err := l.charge(l.bytes(slots)); err != nil {
+		return err
+	}
+	for i, t := range l.tallies {
+		if l.room == 0 {
+			l.accumulators = append(l.accumulators, t.start())
+		}
+		l.accumulators[i].grow(slots)
+	}
+	if !l.grouping.dense {
+		l.directory.grow(slots)
+	}
+	freed := l.bytes(l.room)
+	l.room = slots
+	return l.charge(-freed)
+}
+
+// scan accumulates the first rows of a tile. It overwrites two batches.
+func (l *lane) scan(at column.Place, rows int, b, narrower *batch) error {
+	v := l.filter.judge(at)
+	if v == none {
+		return nil
+	}
+	l.examined += int64(rows)
+	b.at, narrower.at = at, at
+	b.mask.First(rows)
+	if v == some {
+		l.filter.narrow(b.scratch, at, &b.mask)
+	}
+	b.choose()
+	if b.n == 0 {
+		return nil
+	}
+	if err := l.place(b); err != nil {
+		return err
+	}
+	for _, s := range l.subsets {
+		own := b
+		if s.filter.judge(at) != all {
+			narrower.mask = b.mask
+			s.filter.narrow(b.scratch, at, &narrower.mask)
+			own = narrower.within(b)
+		}
+		for i := 0; i < len(s.tallies) && own.n > 0; i++ {
+			l.accumulators[s.tallies[i].number].add(own)
+		}
+	}
+	return nil
+}
+
+func (l *lane) place(b *batch) error {
+	if l.grouping.dense {
+		l.grouping.place(b)
+		return nil
+	}
+	if err := l.grow(len(l.directory.numbers) + b.n); err != nil {
+		return err
+	}
+	var numbers [kernel.Rows]uint64
+	l.grouping.number(b, numbers[:b.n])
+	b.slots = b.slotBuffer[:b.n]
+	for i := range b.slots {
+		b.slots[i] = l.directory.slotOf(numbers[i])
+	}
+	return nil
+}
+
+// absorb takes in the cells of another lane, and frees it. With replicas, this lane must have one slot for each cell.
+func (l *lane) absorb(other *lane) error {
+	var into []uint32
+	switch g := l.grouping; {
+	case other.room == 0:
+		return nil
+	case !g.dense:
+		into = make([]uint32, len(other.directory.numbers))
+		for i, number := range other.directory.numbers {
+			if err := l.grow(len(l.directory.numbers) + 1); err != nil {
+				return err
+			}
+			into[i] = l.directory.slotOf(number)
+		}
+	case g.replicas > 1:
+		into = make([]uint32, other.room)
+		for i := range into {
+			into[i] = uint32(i / g.replicas)
+		}
+	}
+	for i, a := range l.accumulators {
+		a.absorb(other.accumulators[i], into)
+	}
+	l.examined += other.examined
+	freed := other.bytes(other.room)
+	*other = lane{}
+	return l.charge(-freed)
+}

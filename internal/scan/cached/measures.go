@@ -1,0 +1,315 @@
+package cached
+
+import (
+	"errors"
+	"math"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/scan/kernel"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+)
+
+type (
+	floats   = kernel.Numbers[float64]
+	integers = kernel.Numbers[int64]
+)
+
+// A measure is a number for each row.
+//
+// For an integer or a decimal it is the digits, as a whole number within kernel.MaxWhole, so float64 arithmetic
+// on it is exact. For a DOUBLE it is the value, and each step rounds as DuckDB's does.
+type measure struct {
+	// read gives the numbers of a batch whose rows are all present.
+	read    func(b *batch, numbers *floats)
+	present allOf
+	// An exact measure is from least to greatest, and has so many of its digits after the point.
+	exact           bool
+	least, greatest float64
+	scale           int
+}
+
+// The operators that measures have, for vectors and for the ends of their ranges.
+var operators = map[string]struct {
+	vectors *func(a, b *floats, n int)
+	numbers func(x, y float64) float64
+}{
+	"+": {&kernel.Add, func(x, y float64) float64 { return x + y }},
+	"-": {&kernel.Subtract, func(x, y float64) float64 { return x - y }},
+	"*": {&kernel.Multiply, func(x, y float64) float64 { return x * y }},
+}
+
+// maxScale is that of the greatest power of ten that a float64 holds exactly.
+const maxScale = 22
+
+// measure compiles a numeric expression.
+func (c *compiler) measure(e *syntax.Expr) (measure, error) {
+	if m, err := c.arithmetic(e); !errors.Is(err, errIndirect) {
+		return m, err
+	}
+	v, err := c.view(e)
+	if err != nil {
+		return measure{}, err
+	}
+	return c.measureOf(v)
+}
+
+// double compiles an expression's cast to DOUBLE.
+func (c *compiler) double(e *syntax.Expr) (measure, error) {
+	m, err := c.measure(e)
+	if err == nil && m.exact {
+		m, err = m.asDouble()
+	}
+	if !errors.Is(err, errIndirect) {
+		return m, err
+	}
+	v, err := c.view(syntax.New(syntax.Cast, string(duck.Double), e))
+	if err != nil {
+		return measure{}, err
+	}
+	return c.measureOf(v)
+}
+
+func (m measure) asDouble() (measure, error) {
+	if m.scale > maxScale {
+		return m, errIndirect
+	}
+	if m.scale > 0 {
+		m.read = apply(kernel.Divide, m.read, constant(math.Pow10(m.scale)))
+	}
+	return measure{read: m.read, present: m.present}, nil
+}
+
+// ordinals is read, for the numbers' ordinals.
+func (m measure) ordinals(b *batch, values *integers) {
+	numbers := b.floats.take()
+	m.read(b, numbers)
+	if m.exact {
+		kernel.Whole(values, numbers, b.n)
+	} else {
+		for i, x := range numbers[:b.n] {
+			values[i] = duck.FloatOrdinal(x)
+		}
+	}
+	b.floats.give(numbers)
+}
+
+// arithmetic compiles a sum, a difference, a product or a widening cast from its operands, if it cannot overflow.
+func (c *compiler) arithmetic(e *syntax.Expr) (measure, error) {
+	operator, binary := operators[e.Name]
+	binary = binary && e.Op == syntax.Call && len(e.Args) == 2
+	if !binary && e.Op != syntax.Cast || e.Constant() {
+		return measure{}, errIndirect
+	}
+	t, err := c.typeOf(e)
+	if err != nil {
+		return measure{}, err
+	}
+	operands, err := c.operands(e, t)
+	if err != nil {
+		return measure{}, err
+	}
+	if !binary {
+		return operands[0], nil
+	}
+	a, b := operands[0], operands[1]
+	m := measure{read: apply(*operator.vectors, a.read, b.read), present: a.present.and(b.present), exact: a.exact, scale: a.scale}
+	if !m.exact {
+		return m, nil
+	}
+	if e.Name == "*" {
+		m.scale += b.scale
+	}
+	m.least, m.greatest = math.Inf(1), math.Inf(-1)
+	for _, x := range []float64{a.least, a.greatest} {
+		for _, y := range []float64{b.least, b.greatest} {
+			m.least, m.greatest = min(m.least, operator.numbers(x, y)), max(m.greatest, operator.numbers(x, y))
+		}
+	}
+	if _, scale, _ := t.Digits(); scale != m.scale || !m.fits(t) {
+		return m, errIndirect
+	}
+	return m, nil
+}
+
+// operands compiles those of an expression of some type, converted as DuckDB converts them.
+func (c *compiler) operands(e *syntax.Expr, t duck.Type) ([]measure, error) {
+	_, scale, exact := t.Digits()
+	for _, arg := range e.Args {
+		own, err := c.typeOf(arg)
+		if err != nil {
+			return nil, err
+		}
+		if !own.Numeric() || t != duck.Double && (!exact || own.Floating()) {
+			return nil, errIndirect
+		}
+	}
+	operands := make([]measure, len(e.Args))
+	for i, arg := range e.Args {
+		m, err := c.measure(arg)
+		switch {
+		case err != nil:
+		case !exact && m.exact:
+			m, err = m.asDouble()
+		case exact && e.Name != "*":
+			m, err = m.rescaled(scale)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if exact && !m.fits(t) {
+			return nil, errIndirect
+		}
+		operands[i] = m
+	}
+	return operands, nil
+}
+
+func (m measure) rescaled(scale int) (measure, error) {
+	if scale < m.scale || scale > m.scale+maxScale {
+		return m, errIndirect
+	}
+	if times := math.Pow10(scale - m.scale); times > 1 {
+		m.read, m.least, m.greatest = apply(kernel.Multiply, m.read, constant(times)), m.least*times, m.greatest*times
+	}
+	m.scale = scale
+	return m, nil
+}
+
+// fits reports whether an exact measure's digits are within those of a type, and what a float64 holds.
+func (m measure) fits(t duck.Type) bool {
+	least, greatest := t.Range()
+	if width, _, _ := t.Digits(); !t.Integer() {
+		least, greatest = 1-math.Pow10(width), math.Pow10(width)-1
+	}
+	return m.least >= max(least, -kernel.MaxWhole+1) && m.greatest <= min(greatest, kernel.MaxWhole-1)
+}
+
+func apply(operator func(a, b *floats, n int), left, right func(*batch, *floats)) func(*batch, *floats) {
+	return func(b *batch, numbers *floats) {
+		left(b, numbers)
+		operand := b.floats.take()
+		right(b, operand)
+		operator(numbers, operand, b.n)
+		b.floats.give(operand)
+	}
+}
+
+func constant(x float64) func(*batch, *floats) {
+	return func(b *batch, numbers *floats) { kernel.Fill(numbers, b.n, x) }
+}
+
+// measureOf reads a view of numbers.
+func (c *compiler) measureOf(v *view) (m measure, err error) {
+	present, err := c.presence(v)
+	if err != nil {
+		return m, err
+	}
+	if !v.t.Numeric() {
+		return m, errIndirect
+	}
+	m.present = allOf{}.and(present)
+	_, m.scale, m.exact = v.t.Digits()
+	read, least, greatest, err := c.ordinalsOf(v)
+	if err != nil {
+		return m, err
+	}
+	m.least, m.greatest = float64(least), float64(greatest)
+	if m.exact && !m.fits("HUGEINT") {
+		return m, errIndirect
+	}
+	number := duck.OrdinalFloat
+	if m.exact {
+		number = func(ordinal int64) float64 { return float64(ordinal) }
+	}
+	switch p, spaced := v.domain.(progression); {
+	case least == greatest:
+		m.read = constant(number(least))
+	case spaced && v.table == nil:
+		m.read = func(b *batch, numbers *floats) {
+			codes := b.read(v.root)
+			kernel.Scale(numbers, codes, b.n, float64(p.step), float64(p.first-int64(p.step)))
+			b.codes.give(codes)
+		}
+	case v.plain():
+		m.read = converted(read, m.exact)
+	default:
+		m.read, err = c.floatsOf(v, number)
+	}
+	return m, err
+}
+
+func converted(read func(*batch, *integers), exact bool) func(*batch, *floats) {
+	return func(b *batch, numbers *floats) {
+		ordinals := b.integers.take()
+		read(b, ordinals)
+		for i, ordinal := range ordinals[:b.n] {
+			if exact {
+				numbers[i] = float64(ordinal)
+			} else {
+				numbers[i] = duck.OrdinalFloat(ordinal)
+			}
+		}
+		b.integers.give(ordinals)
+	}
+}
+
+func (c *compiler) floatsOf(v *view, number func(int64) float64) (func(*batch, *floats), error) {
+	f, err := c.find(v.id+" as floats", 8*(v.domain.size()+v.root.size()), func(f *finding) error {
+		numbers := make([]float64, v.domain.size())
+		for code := 1; code < len(numbers); code++ {
+			ordinal, _ := v.domain.ordinal(uint32(code))
+			numbers[code] = number(ordinal)
+		}
+		f.floats = compose(v.table, numbers)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return lookUp(v.root, f.floats), nil
+}
+
+func lookUp[T int64 | float64](r root, table []T) func(*batch, *kernel.Numbers[T]) {
+	return func(b *batch, numbers *kernel.Numbers[T]) {
+		codes := b.read(r)
+		kernel.LookUp(numbers, codes, b.n, table)
+		b.codes.give(codes)
+	}
+}
+
+// ordinalsOf reads those of a view's values, if all have one, and gives their range.
+func (c *compiler) ordinalsOf(v *view) (read func(*batch, *integers), least, greatest int64, err error) {
+	if v.plain() {
+		read = func(b *batch, ordinals *integers) {
+			spare := b.codes.take()
+			v.column.Tile(b.at).Ordinals(ordinals, b.rows(), spare)
+			b.codes.give(spare)
+		}
+		if v.column.Empty() {
+			return read, 0, 0, nil
+		}
+		return read, v.column.Least, v.column.Greatest, nil
+	}
+	f, err := c.find(v.id+" as ordinals", 8*(v.domain.size()+v.root.size()), func(f *finding) error {
+		ordinals := make([]int64, v.domain.size())
+		for code := 1; code < len(ordinals); code++ {
+			ordinal, ok := v.domain.ordinal(uint32(code))
+			if !ok {
+				return errIndirect
+			}
+			ordinals[code] = ordinal
+			if code == 1 || ordinal < f.least {
+				f.least = ordinal
+			}
+			if code == 1 || ordinal > f.greatest {
+				f.greatest = ordinal
+			}
+		}
+		f.ordinals = compose(v.table, ordinals)
+		return nil
+	})
+	if err != nil {
+		return nil, 0, 0, err
+	}
+	return lookUp(v.root, f.ordinals), f.least, f.greatest, nil
+}

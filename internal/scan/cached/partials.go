@@ -1,0 +1,367 @@
+package cached
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/sql/cells"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+)
+
+// A subset is the rows that pass the plan's filter and one more, with the tallies over them.
+type subset struct {
+	id      string
+	filter  allOf
+	tallies []*tally
+	// count is nil until something needs it.
+	count *tally
+}
+
+// An output gives a partial's columns of a feed, from the totals. It also gives the select item that makes the partial of them.
+type output func(t *totals) (columns []duck.FeedColumn, item string, err error)
+
+// include adds a tally to a subset.
+func (p *plan) include(s *subset, t *tally) *tally {
+	t.number = len(p.tallies)
+	p.tallies, s.tallies = append(p.tallies, t), append(s.tallies, t)
+	return t
+}
+
+func (p *plan) countOf(s *subset) *tally {
+	if s.count == nil {
+		s.count = p.include(s, countTally())
+	}
+	return s.count
+}
+
+// subsetOf gives the rows that pass a partial's filter, and in which its arguments are present.
+func (c *compiler) subsetOf(p cells.Partial, present predicate) (*subset, error) {
+	filter, err := c.conjunction(p.Filter)
+	if err != nil {
+		return nil, err
+	}
+	id := syntax.Join(p.Filter, " AND ")
+	if more := (allOf{}).and(present); len(more) > 0 {
+		filter, id = filter.and(more), id+" with "+syntax.Join(p.Args, ", ")
+	}
+	if len(filter) == 0 {
+		return c.subsets[0], nil
+	}
+	at := slices.IndexFunc(c.subsets, func(s *subset) bool { return s.id == id })
+	if at < 0 {
+		at = len(c.subsets)
+		c.subsets = append(c.subsets, &subset{id: id, filter: filter})
+	}
+	return c.subsets[at], nil
+}
+
+// partial adds the tallies and the output for one.
+func (c *compiler) partial(name string, p cells.Partial) (err error) {
+	p.Args = slices.Clone(p.Args)
+	for i, arg := range p.Args {
+		// CASE WHEN … THEN x END is x under a filter. With a constant x, the CASE may be what gives it its type.
+		if value, conditions := arg.Guarded(); !value.Constant() || p.Func == cells.Count {
+			p.Args[i], p.Filter = value, slices.Concat(p.Filter, conditions)
+		}
+	}
+	var out output
+	switch own := (duck.Column{Name: name, Type: p.Type}); {
+	case p.Func == cells.Count && p.Type == duck.BigInt:
+		out, err = c.count(own, p)
+	case p.Func == cells.Sum && p.Type == duck.Double:
+		out, err = c.floatSum(own, p)
+	case p.Func == cells.Sum && p.Type.Storage() == duck.Storage{Width: 16}:
+		out, err = c.exactSum(own, p)
+	case p.Func == cells.Min || p.Func == cells.Max:
+		out, err = c.extreme(own, p)
+	case p.Func == cells.Spread || p.Func == cells.CoSpread:
+		out, err = c.spread(name, p)
+	default:
+		err = unsupportedf("it has no %s of type %s", p.Func, p.Type)
+	}
+	c.outputs = append(c.outputs, out)
+	return err
+}
+
+// single is the output of one column, which is NULL in the cells where a count, if there is one, is zero.
+func single(own duck.Column, count *tally, write func(t *totals, slots []uint32, out *duck.Output)) output {
+	return func(t *totals) ([]duck.FeedColumn, string, error) {
+		fill := func(from int, out *duck.Output) {
+			slots := t.cells[from:][:out.Rows]
+			write(t, slots, out)
+			if count == nil {
+				return
+			}
+			counts := total[uint32](t, count)
+			for i, slot := range slots {
+				if counts[slot] == 0 {
+					out.SetNull(i)
+				}
+			}
+		}
+		return []duck.FeedColumn{{Column: own, Fill: fill}}, duck.Name(own.Name), nil
+	}
+}
+
+// copied writes each slot of a tally as a function has it.
+func copied[Slot, Value any](of *tally, value func(Slot) Value) func(*totals, []uint32, *duck.Output) {
+	return func(t *totals, slots []uint32, out *duck.Output) {
+		from, to := total[Slot](t, of), duck.Cells[Value](out)
+		for i, slot := range slots {
+			to[i] = value(from[slot])
+		}
+	}
+}
+
+func same[T any](x T) T { return x }
+
+func (c *compiler) count(own duck.Column, p cells.Partial) (_ output, err error) {
+	var present predicate
+	if len(p.Args) > 0 {
+		present, err = c.condition(p.Args[0].Present())
+		if err != nil {
+			return nil, err
+		}
+	}
+	s, err := c.subsetOf(p, present)
+	if err != nil {
+		return nil, err
+	}
+	return single(own, nil, copied(c.countOf(s), func(n uint32) int64 { return int64(n) })), nil
+}
+
+func (c *compiler) floatSum(own duck.Column, p cells.Partial) (output, error) {
+	m, err := c.double(p.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	s, err := c.subsetOf(p, m.present)
+	if err != nil {
+		return nil, err
+	}
+	return single(own, c.countOf(s), copied(c.include(s, floatSumTally(m.read)), same[float64])), nil
+}
+
+func (c *compiler) exactSum(own duck.Column, p cells.Partial) (output, error) {
+	m, err := c.arithmetic(p.Args[0])
+	if errors.Is(err, errIndirect) {
+		return c.viewSum(own, p)
+	} else if err != nil {
+		return nil, err
+	}
+	s, err := c.subsetOf(p, m.present)
+	if err != nil {
+		return nil, err
+	}
+	if _, scale, _ := p.Type.Digits(); !m.exact || m.scale != scale {
+		return nil, unsupportedf("%s is not a %s", p, p.Type)
+	}
+	return c.integerSum(own, s, m.ordinals, max(-m.least, m.greatest)), nil
+}
+
+func (c *compiler) viewSum(own duck.Column, p cells.Partial) (output, error) {
+	v, s, err := c.argument(p)
+	if err != nil {
+		return nil, err
+	}
+	_, scale, exact := v.t.Digits()
+	if _, want, _ := p.Type.Digits(); !exact && v.t != duck.Boolean || scale != want {
+		return nil, unsupportedf("%s is not a %s", p, p.Type)
+	}
+	if spaced, ok := v.domain.(progression); ok && v.table == nil {
+		count, sum := c.countOf(s), c.include(s, codeSumTally(v.root))
+		return single(own, count, func(t *totals, slots []uint32, out *duck.Output) {
+			counts, sums, to := total[uint32](t, count), total[int64](t, sum), duck.Cells[hugeInt](out)
+			for i, slot := range slots {
+				n := counts[slot]
+				to[i] = huge(spaced.first).times(uint64(n)).plus(huge(sums[slot] - int64(n)).times(spaced.step))
+			}
+		}), nil
+	}
+	read, least, greatest, err := c.ordinalsOf(v)
+	if err != nil {
+		return nil, err
+	}
+	return c.integerSum(own, s, read, max(-float64(least), float64(greatest))), nil
+}
+
+// integerSum adds up integers of at most some magnitude.
+func (c *compiler) integerSum(own duck.Column, s *subset, read func(*batch, *integers), magnitude float64) output {
+	if magnitude*float64(c.pass.Table.Files.Rows()) < 1<<62 {
+		return single(own, c.countOf(s), copied(c.include(s, integerSumTally(read)), huge))
+	}
+	return single(own, c.countOf(s), copied(c.include(s, hugeSumTally(read)), same[hugeInt]))
+}
+
+// argument gives a partial's only one, and the rows that it takes.
+func (c *compiler) argument(p cells.Partial) (*view, *subset, error) {
+	v, err := c.view(p.Args[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	present, err := c.presence(v)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := c.subsetOf(p, present)
+	return v, s, err
+}
+
+func (c *compiler) extreme(own duck.Column, p cells.Partial) (output, error) {
+	var flip uint64 // with all its bits flipped, the least is the greatest
+	if p.Func == cells.Min {
+		flip = math.MaxUint64
+	}
+	if t, err := c.typeOf(p.Args[0]); err != nil || t != p.Type {
+		return nil, cmp.Or(err, unsupportedf("%s is not a %s", p, p.Type))
+	}
+	if m, err := c.arithmetic(p.Args[0]); err == nil {
+		s, err := c.subsetOf(p, m.present)
+		if err != nil {
+			return nil, err
+		}
+		return c.ordinalExtreme(own, s, m.ordinals, flip), nil
+	} else if !errors.Is(err, errIndirect) {
+		return nil, err
+	}
+	v, s, err := c.argument(p)
+	if err != nil {
+		return nil, err
+	}
+	if _, spaced := v.domain.(progression); spaced {
+		return codeExtreme(own, v.domain, nil, c.include(s, codeExtremeTally(v.root, v.table, uint32(flip))), uint32(flip)), nil
+	}
+	read, _, _, err := c.ordinalsOf(v)
+	if errors.Is(err, errIndirect) {
+		f, err := c.rank(v)
+		if err != nil {
+			return nil, err
+		}
+		return codeExtreme(own, v.domain, f.sorted, c.include(s, codeExtremeTally(v.root, f.table, uint32(flip))), uint32(flip)), nil
+	} else if err != nil {
+		return nil, err
+	}
+	return c.ordinalExtreme(own, s, read, flip), nil
+}
+
+func (c *compiler) ordinalExtreme(own duck.Column, s *subset, read func(*batch, *integers), flip uint64) output {
+	flip ^= 1 << 63 // so that ordinals sort as unsigned numbers
+	greatest := c.include(s, extremeTally(read, flip))
+	return single(own, c.countOf(s), func(t *totals, slots []uint32, out *duck.Output) {
+		from, ordinals := total[uint64](t, greatest), make([]int64, len(slots))
+		for i, slot := range slots {
+			ordinals[i] = int64(from[slot] ^ flip)
+		}
+		out.SetOrdinals(ordinals)
+	})
+}
+
+// codeExtreme is the output of a codeExtremeTally. If that kept ranks, sorted has the code for each.
+func codeExtreme(own duck.Column, d domain, sorted []uint32, greatest *tally, flip uint32) output {
+	return func(t *totals) ([]duck.FeedColumn, string, error) {
+		from, codes := total[uint32](t, greatest), make([]uint32, len(t.cells))
+		for i, slot := range t.cells {
+			if from[slot] != 0 {
+				codes[i] = from[slot] ^ flip
+			}
+		}
+		if sorted != nil {
+			codes = compose(codes, sorted)
+		}
+		return []duck.FeedColumn{coded(own, d, codes)}, duck.Name(own.Name), nil
+	}
+}
+
+// rank sorts the values of a view that have no ordinals: text, or large integers.
+func (c *compiler) rank(v *view) (*finding, error) {
+	return c.find(v.id+" ranked", 8*v.domain.size()+4*v.root.size(), func(f *finding) error {
+		values, _ := v.domain.(listed)
+		compare := bytes.Compare
+		if values.storage.Width > 0 {
+			compare = func(a, b []byte) int { return bytes.Compare(sortable(a, values.storage), sortable(b, values.storage)) }
+		}
+		f.sorted = make([]uint32, values.size())
+		for code := range f.sorted {
+			f.sorted[code] = uint32(code)
+		}
+		done, comparisons := false, 0
+		slices.SortFunc(f.sorted[1:], func(a, b uint32) int {
+			comparisons++
+			done = done || comparisons%4096 == 0 && c.ctx.Err() != nil
+			if done { // a sort of equals ends quickly
+				return 0
+			}
+			return compare(values.Entry(int(a-1)), values.Entry(int(b-1)))
+		})
+		ranks := make([]uint32, len(f.sorted))
+		for rank, code := range f.sorted {
+			ranks[code] = uint32(rank)
+		}
+		f.table = compose(v.table, ranks)
+		return c.ctx.Err()
+	})
+}
+
+// sortable gives bytes that sort as a stored integer of one or two words does.
+func sortable(stored []byte, s duck.Storage) (key []byte) {
+	for at := len(stored) - 8; at >= 0; at -= 8 {
+		key = binary.BigEndian.AppendUint64(key, binary.NativeEndian.Uint64(stored[at:]))
+	}
+	if !s.Unsigned {
+		key[0] ^= 0x80
+	}
+	return key
+}
+
+func (c *compiler) spread(name string, p cells.Partial) (output, error) {
+	// As in covar_pop(y, x), x is the last argument.
+	x, err := c.double(p.Args[len(p.Args)-1])
+	if err != nil {
+		return nil, err
+	}
+	var y measure
+	fields := []string{"mean", "", "dsquared"}
+	if p.Func == cells.CoSpread {
+		fields = []string{"meanx", "meany", "co_moment"}
+		y, err = c.double(p.Args[0])
+		if err != nil {
+			return nil, err
+		}
+	}
+	s, err := c.subsetOf(p, x.present.and(y.present))
+	if err != nil {
+		return nil, err
+	}
+	sums := c.include(s, momentsTally(x.read, y.read))
+	return func(t *totals) ([]duck.FeedColumn, string, error) {
+		slots := total[moments](t, sums)
+		for _, slot := range t.cells {
+			m := slots[slot].centred()
+			if p.Func == cells.Spread {
+				m.xy = max(m.xy, 0)
+			}
+			if sum := m.originX + m.originY + m.xy; math.IsNaN(sum - sum) {
+				return nil, "", unsupportedf("a spread is not finite")
+			}
+			slots[slot] = m
+		}
+		own := duck.Column{Name: name + " count", Type: "UBIGINT"}
+		columns, item, _ := single(own, nil, copied(sums, func(m moments) uint64 { return uint64(m.n) }))(t)
+		item = "'count': " + item
+		for i, field := range fields {
+			if field == "" {
+				continue
+			}
+			own := duck.Column{Name: name + " " + field, Type: duck.Double}
+			column, value, _ := single(own, nil, copied(sums, func(m moments) float64 { return [3]float64{m.originX, m.originY, m.xy}[i] }))(t)
+			columns, item = append(columns, column...), fmt.Sprintf("%s, '%s': %s", item, field, value)
+		}
+		return columns, "{" + item + "} AS " + duck.Name(name), nil
+	}, nil
+}
