@@ -255,6 +255,7 @@ func TestRefusedUpkeepChangesNothing(t *testing.T) {
 }
 
 func TestAStatisticCollectedWhileAFileWasAwayIsRecounted(t *testing.T) {
+	slow.Test(t)
 	l := newLab(t)
 	for _, part := range []string{"a", "b", "c"} {
 		l.write(part+"/part", 100_000, "i, u(i, 0) AS x")

@@ -11,6 +11,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
 	"github.com/ballpark-sql/ballpark/internal/testbed"
 	_ "github.com/ballpark-sql/ballpark/internal/testbed/seeded"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // Each script lists the nodes that a query runs. go test -rewrite writes them afresh.
@@ -43,6 +44,7 @@ func TestNodes(t *testing.T) {
 
 // However many frames, paths, rounds and looks a query takes, its claims are tested at risks that add up to no more than its own.
 func TestNoQuerySpendsMoreThanItsRisk(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	b := testbed.New(t).WithTrips(100_000)
 	b.CreateSample("CREATE SAMPLE riders ON t KEYED BY (rider)")

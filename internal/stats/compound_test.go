@@ -7,10 +7,12 @@ import (
 	"testing"
 
 	"github.com/ballpark-sql/ballpark/internal/stats/interval"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // A run fails if a bound misses at any of its looks. The last look must also be narrow.
 func TestCompoundBoundsHoldAtEveryLook(t *testing.T) {
+	slow.Test(t)
 	const rows, runs, risk, share = 20000, 150, 0.1, 0.9
 	for name, c := range map[string]struct {
 		value  func(*rand.Rand, int) float64
