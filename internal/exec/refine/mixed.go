@@ -27,6 +27,9 @@ type Finisher func(ctx context.Context, s *plan.Scan, keys [][]any) (rows [][]an
 // Finish takes up the run that left this open. It has the groups that no sample would settle
 // finished exactly, and reads on for the others, which keep their estimates.
 func (o *Open) Finish(ctx context.Context, finisher Finisher) (Result, error) {
+	if o.Cause == Rounding { // the counts are exact already, and no sample has been read
+		return Result{Open: o}, nil
+	}
 	r, err := o.run, error(o)
 	if r == nil || !r.judged || !r.model.Listed || len(r.frame.Plan.Keys) == 0 || r.frame.PerUnit() || r.frame.Uniform() {
 		return Result{Open: o}, nil
