@@ -71,6 +71,20 @@ func (l *lab) fromPyarrow(name string) {
 
 // Whatever the values, an answer fails if DuckDB's does, has DuckDB's own value wherever it is
 // marked exact, and covers it elsewhere. That holds cold and warm, with new files and after a refresh.
+func hostileQuery(t *rapid.T) (sql, cut string) {
+	key, aggregate := rapid.SampledFrom(hostileKeys).Draw(t, "key"), rapid.SampledFrom(hostileAggregates).Draw(t, "aggregate")
+	cut = rapid.SampledFrom(hostileCuts).Draw(t, "cut")
+	condition := "true" // so that the counts which a cut uses are exact, and it has no slack
+	if cut == "" {
+		condition = rapid.SampledFrom(hostileConditions).Draw(t, "condition")
+	}
+	sql = fmt.Sprintf("SELECT %s AS k, %s AS v FROM t WHERE %s GROUP BY %s %s", key[0], aggregate, condition, key[1], cut)
+	if rapid.Bool().Draw(t, "inner") {
+		sql = "SELECT k, v FROM (" + sql + ")"
+	}
+	return sql, cut
+}
+
 func TestHostileValues(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
@@ -81,16 +95,7 @@ func TestHostileValues(t *testing.T) {
 	l.fromPyarrow("hostile.parquet")
 	estimated, total := 0, 0
 	property := func(t *rapid.T) {
-		key, aggregate := rapid.SampledFrom(hostileKeys).Draw(t, "key"), rapid.SampledFrom(hostileAggregates).Draw(t, "aggregate")
-		cut := rapid.SampledFrom(hostileCuts).Draw(t, "cut")
-		condition := "true" // so that the counts which a cut uses are exact, and it has no slack
-		if cut == "" {
-			condition = rapid.SampledFrom(hostileConditions).Draw(t, "condition")
-		}
-		sql := fmt.Sprintf("SELECT %s AS k, %s AS v FROM t WHERE %s GROUP BY %s %s", key[0], aggregate, condition, key[1], cut)
-		if rapid.Bool().Draw(t, "inner") {
-			sql = "SELECT k, v FROM (" + sql + ")"
-		}
+		sql, cut := hostileQuery(t)
 		truth, failure := l.plain.Query(t.Context(), sql)
 		for run := range 2 { // the second loads vectors
 			answer, err := l.db.Query(t.Context(), sql+" ERROR WITHIN 20% AT CONFIDENCE 99.99%")

@@ -39,10 +39,16 @@ var ladderClaims = []claim{
 	{sql: "SELECT max(price), count(*) FROM t JOIN d ON n = d.store %% 3 WHERE region <> 'r%d'"},
 }
 
-// newLadder is a lab whose DB collects between queries, with a table d to join.
-func newLadder(t *testing.T) *lab {
+// newCollectingLab is a lab whose DB collects between queries.
+func newCollectingLab(t *testing.T) *lab {
 	l := newLab(t)
 	l.db = l.openAs(ballpark.Options{CacheBytes: 1 << 30})
+	return l
+}
+
+// newLadder is one with a table d to join.
+func newLadder(t *testing.T) *lab {
+	l := newCollectingLab(t)
 	l.write("a", 150_000, ladderRows)
 	l.write("b", 50_000, ladderRows)
 	l.add(1)

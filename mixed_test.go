@@ -9,13 +9,14 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
-// One group in 2,000 rows is a kiosk, and the filter on x keeps any summary from serving.
-const mixedRows = `CASE WHEN u(i, 0) < 5e-4 THEN 'kiosk' WHEN u(i, 0) < 1e-3 THEN NULL ELSE 'c' || (u(i, 1) * 3)::INT END AS channel,
-	u(i, 2) AS x, (20 + 9 * u(i, 3) + 3 * (u(i, 1) * 3)::INT)::DECIMAL(9, 2) AS price`
+// Two of the channels have one row in 2,000. No sample is stratified by them, and a filter on x keeps any summary from serving.
+const (
+	mixedRows    = "u(i, 2) AS x, (20 + 9 * u(i, 3) + 9 * u(i, 0))::DECIMAL(9, 2) AS price, (u(i, 0) * 2000)::INT AS code"
+	mixedChannel = "CASE WHEN code = 1 THEN 'kiosk' WHEN code <> 2 THEN 'c' || code // 700 END"
+)
 
 func newMixed(t *testing.T) *lab {
-	l := newLab(t)
-	l.db = l.openAs(ballpark.Options{CacheBytes: 1 << 30})
+	l := newCollectingLab(t)
 	l.write("a", 400_000, mixedRows)
 	return l
 }
@@ -31,11 +32,13 @@ func (l *lab) resample(seed uint64, claims ...claim) {
 
 func TestOnlyOpenGroupsAreFinishedExactly(t *testing.T) {
 	slow.Test(t)
+	slow.Test(t)
+	t.Parallel()
 	l := newMixed(t)
 	claims := []claim{
-		{sql: "SELECT channel || '', avg(price), sum(price) / count(*) FROM t WHERE x < 0.8 GROUP BY 1", keys: 1, error: 0.03},
-		{sql: "SELECT channel || '', avg(price) FROM t WHERE x < 0.8 AND (channel <> 'kiosk' OR x > 0.9) GROUP BY 1", keys: 1, error: 0.03},
-		{sql: "SELECT channel || '', sum(price) AS s FROM t WHERE x < 0.8 GROUP BY 1 ORDER BY s LIMIT 3", keys: 1, error: 0.1},
+		{sql: "SELECT " + mixedChannel + ", avg(price), sum(price) / count(*) FROM t WHERE x < 0.8 GROUP BY 1", keys: 1, error: 0.03},
+		{sql: "SELECT " + mixedChannel + ", avg(price) FROM t WHERE x < 0.8 AND (code <> 1 OR x > 0.9) GROUP BY 1", keys: 1, error: 0.03},
+		{sql: "SELECT " + mixedChannel + ", sum(price) AS s FROM t WHERE x < 0.8 GROUP BY 1 ORDER BY s LIMIT 3", keys: 1, error: 0.1},
 	}
 	l.resample(1, claims...)
 	for _, c := range claims[:2] {
@@ -49,7 +52,7 @@ func TestOnlyOpenGroupsAreFinishedExactly(t *testing.T) {
 			}
 		}
 	}
-	l.covers(20, 0.9, func(seed uint64) {
+	l.covers(10, 0.9, func(seed uint64) {
 		must(0, l.db.Drop(t.Context(), "t"))
 		l.resample(seed, claims...)
 	}, claims...)

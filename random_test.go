@@ -91,29 +91,33 @@ var randomSources = []string{
 	"t WHERE EXISTS (FROM t AS later WHERE later.visitor = t.visitor AND later.flag) AND",
 }
 
+func randomShape(t *rapid.T) string {
+	pick := func(t *rapid.T, from ...string) string { return rapid.SampledFrom(from).Draw(t, "part") }
+	own := strings.NewReplacer("shop", "t.shop", "region", "t.region").Replace
+	key, source, aggregate := own(pick(t, randomKeys...)), pick(t, randomSources...), own(pick(t, randomAggregates...))
+	if strings.Contains(source, "shops") && !strings.Contains(source, "SELECT") {
+		key, aggregate = pick(t, key, "closed", "rate"), pick(t, aggregate, "sum(rate * price)", "avg(rate)")
+	}
+	if !strings.HasSuffix(source, "AND") {
+		source += " WHERE"
+	}
+	body := fmt.Sprintf("%s AS k, %s AS v FROM %s %s GROUP BY", key, aggregate, source, own(pick(t, slices.Concat(randomConditions, slices.Repeat([]string{"true"}, 10))...)))
+	return fmt.Sprintf(pick(t,
+		"SELECT %s 1", "SELECT %s ALL", "SELECT %s ROLLUP (1)", "SELECT sum(v), min(v), count(*) FROM (SELECT %s 1)",
+		"SELECT k, v / sum(v) OVER (), lead(v) OVER (ORDER BY k) FROM (SELECT %s 1)", "SELECT %s 1 UNION ALL SELECT NULL, count(*) FROM shops",
+		"WITH g AS (SELECT %s 1) SELECT k, v FROM g WHERE v > 1.1 * (SELECT avg(v) FROM g)",
+	), body)
+}
+
 // The same, over joins and subqueries, and under outer queries.
 func TestRandomShapes(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(300_000, randomTable).shops()
 	l.query("CREATE SAMPLE visitors ON t KEYED BY (visitor)")
-	pick := func(t *rapid.T, from ...string) string { return rapid.SampledFrom(from).Draw(t, "part") }
 	estimated, total := 0, 0
 	property := func(t *rapid.T) {
-		own := strings.NewReplacer("shop", "t.shop", "region", "t.region").Replace
-		key, source, aggregate := own(pick(t, randomKeys...)), pick(t, randomSources...), own(pick(t, randomAggregates...))
-		if strings.Contains(source, "shops") && !strings.Contains(source, "SELECT") {
-			key, aggregate = pick(t, key, "closed", "rate"), pick(t, aggregate, "sum(rate * price)", "avg(rate)")
-		}
-		if !strings.HasSuffix(source, "AND") {
-			source += " WHERE"
-		}
-		body := fmt.Sprintf("%s AS k, %s AS v FROM %s %s GROUP BY", key, aggregate, source, own(pick(t, slices.Concat(randomConditions, slices.Repeat([]string{"true"}, 10))...)))
-		sql := fmt.Sprintf(pick(t,
-			"SELECT %s 1", "SELECT %s ALL", "SELECT %s ROLLUP (1)", "SELECT sum(v), min(v), count(*) FROM (SELECT %s 1)",
-			"SELECT k, v / sum(v) OVER (), lead(v) OVER (ORDER BY k) FROM (SELECT %s 1)", "SELECT %s 1 UNION ALL SELECT NULL, count(*) FROM shops",
-			"WITH g AS (SELECT %s 1) SELECT k, v FROM g WHERE v > 1.1 * (SELECT avg(v) FROM g)",
-		), body)
+		sql := randomShape(t)
 		tolerance := rapid.SampledFrom([]float64{0.3, 0.1}).Draw(t, "error")
 		answer, err := l.db.Query(t.Context(), fmt.Sprintf("%s ERROR WITHIN %g%% AT CONFIDENCE 99.99%%", sql, 100*tolerance))
 		if err != nil {
