@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 func (l *lab) awkward() *lab {
@@ -21,6 +23,7 @@ func awkwardQueries() []string {
 }
 
 func TestAwkwardQueriesKeepTheirMeaning(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).awkward()
 	estimated := 0

@@ -95,6 +95,7 @@ func TestSummariesAnswerAsDuckDBDoes(t *testing.T) {
 }
 
 func TestWhatASummaryCannotTellGoesOn(t *testing.T) {
+	slow.Test(t)
 	l := newLadder(t)
 	for _, c := range []struct{ served, other string }{
 		{"SELECT max(n), count(*) FROM t WHERE at_ >= TIMESTAMP '2025-01-03 00:00:00'", "SELECT max(n), count(*) FROM t WHERE at_ >= TIMESTAMP '2025-01-03 10:30:00'"},
