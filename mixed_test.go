@@ -32,7 +32,6 @@ func (l *lab) resample(seed uint64, claims ...claim) {
 
 func TestOnlyOpenGroupsAreFinishedExactly(t *testing.T) {
 	slow.Test(t)
-	slow.Test(t)
 	t.Parallel()
 	l := newMixed(t)
 	claims := []claim{
