@@ -28,6 +28,17 @@ func (c *Cache) distrustSize() {
 	c.stale = time.Time{}
 }
 
+// Expect returns ErrFull if so many more bytes would not fit, even with all but the kept folders evicted.
+func (f *Folder) Expect(bytes int64, kept []*Folder) error {
+	for _, own := range append([]*Folder{f}, kept...) {
+		bytes += own.Bytes()
+	}
+	if bytes > f.cache.Cap() {
+		return ErrFull
+	}
+	return nil
+}
+
 // reserve makes room for a file, by evicting the columns that were used longest ago.
 // It evicts none unless that is enough, or the cache is over its cap already.
 func (c *Cache) reserve(bytes int64, kept []*Folder) error {

@@ -41,13 +41,40 @@ type batch struct {
 	slots []uint32
 	slot  uint32
 
+	serial     int
+	measures   []*remembered
 	listed     []uint16
 	listBuffer [kernel.Rows]uint16
 	slotBuffer kernel.Codes
 }
 
 // choose takes note of a new mask.
-func (b *batch) choose() { b.n, b.listed = b.mask.Count(), nil }
+func (b *batch) choose() {
+	b.n, b.listed = b.mask.Count(), nil
+	b.serial++
+}
+
+// remembered is a measure's numbers, for the batch with some serial.
+type remembered struct {
+	serial  int
+	numbers floats
+}
+
+// recall is read, unless the measure of that number has been read for these rows already.
+func (b *batch) recall(number int, read func(*batch, *floats), numbers *floats) {
+	for len(b.measures) <= number {
+		b.measures = append(b.measures, nil)
+	}
+	if b.measures[number] == nil {
+		b.measures[number] = &remembered{}
+	}
+	known := b.measures[number]
+	if known.serial != b.serial {
+		read(b, &known.numbers)
+		known.serial = b.serial
+	}
+	copy(numbers[:b.n], known.numbers[:b.n])
+}
 
 // rows lists the rows, or is nil if they are the whole tile.
 func (b *batch) rows() []uint16 {

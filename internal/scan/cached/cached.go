@@ -97,7 +97,7 @@ func (s *Scanner) Prepare(ctx context.Context, pass *cells.Pass) (*Program, erro
 	c := p.newCompiler(ctx)
 	defer c.account.Close()
 	c.hurried = true
-	_, err := c.compile()
+	err := c.compile()
 	p.missing.Store(errors.Is(err, ErrMissing))
 	if err != nil && !p.Missing() {
 		return nil, err
@@ -146,12 +146,16 @@ func (p *Program) Fill(ctx context.Context) error {
 		}
 	}
 	var filled []string
-	for {
+	for reopened := false; ; {
 		c := p.newCompiler(ctx)
-		_, err := c.compile()
+		err := c.compile()
 		c.account.Close()
 		p.missing.Store(errors.Is(err, ErrMissing))
 		missing, found := errors.AsType[missingError](err)
+		if errors.Is(err, errStale) && !reopened {
+			reopened = true
+			continue
+		}
 		if !found {
 			return err
 		}
@@ -181,9 +185,6 @@ type Result struct {
 func (p *Program) Run(ctx context.Context) (*Result, error) {
 	c := p.newCompiler(ctx)
 	result, err := c.run()
-	if errors.Is(err, cache.ErrDamaged) && !c.intact() {
-		err = errors.Join(ErrMissing, err)
-	}
 	p.missing.Store(errors.Is(err, ErrMissing))
 	if err != nil {
 		c.account.Close()

@@ -19,6 +19,8 @@ import (
 var (
 	// errIndirect says that an expression cannot be had in the way that was tried. Another way may work.
 	errIndirect = fmt.Errorf("%w: an expression has too many values, or fails for some", ErrUnsupported)
+	// errStale says that a column has been damaged or evicted. The next compiler opens it afresh.
+	errStale = fmt.Errorf("%w: its files have changed", ErrMissing)
 	// errDeferred stops a hurried compiler where there is work to do.
 	errDeferred = errors.New("the expression has not been evaluated")
 )
@@ -56,16 +58,17 @@ type compiler struct {
 
 	plan
 	// columns are those that have been opened. Their files stay mapped while the compiler is reachable.
-	columns []*column.Column
-	opened  map[string]*view
-	views   map[string]*view
+	columns  []*column.Column
+	opened   map[string]*view
+	views    map[string]*view
+	measures map[string]*sharedMeasure
 }
 
 func (p *Program) newCompiler(ctx context.Context) *compiler {
 	s := p.scanner
 	return &compiler{
 		Scanner: s, ctx: ctx, pass: p.pass, parts: s.columns.Parts(p.pass.Table), account: s.memory.Open(),
-		opened: map[string]*view{}, views: map[string]*view{},
+		opened: map[string]*view{}, views: map[string]*view{}, measures: map[string]*sharedMeasure{},
 	}
 }
 
@@ -111,7 +114,16 @@ func screen(pass *cells.Pass) error {
 	return nil
 }
 
-func (c *compiler) compile() (*plan, error) {
+// compile makes the plan. Where a file has changed since it was opened, the error is errStale.
+func (c *compiler) compile() error {
+	err := c.compileParts()
+	if (err != nil || !c.hurried) && !c.intact() {
+		return errStale
+	}
+	return err
+}
+
+func (c *compiler) compileParts() error {
 	c.subsets = []*subset{{}}
 	steps := []func() error{c.openColumns}
 	for _, j := range c.pass.Joins { // even one whose columns are unused must not repeat a row
@@ -141,10 +153,10 @@ func (c *compiler) compile() (*plan, error) {
 	}
 	for _, step := range steps {
 		if err := cache.Guard(step); err != nil && !errors.Is(err, errDeferred) {
-			return nil, err
+			return err
 		}
 	}
-	return &c.plan, nil
+	return nil
 }
 
 // openColumns opens every column that the pass names, so that a hurried compiler misses none.
@@ -224,7 +236,7 @@ func (c *compiler) find(id string, bytes int, work func(*finding) error) (*findi
 	}
 	if !known {
 		f = &finding{}
-		if err := work(f); errors.Is(err, ErrUnsupported) {
+		if err := work(f); errors.Is(err, errIndirect) || errors.Is(err, errRepeats) {
 			f = &finding{failure: err}
 		} else if err != nil {
 			return nil, err

@@ -37,10 +37,10 @@ func newGrouping(keys []*view) (*grouping, error) {
 	return g, nil
 }
 
-// replicate gives each cell of a dense grouping more slots, while those of a tally stay in the fastest cache.
-func (g *grouping) replicate() {
-	const mostReplicas, mostSlots = 8, 2048
-	for g.replicas < mostReplicas && 2*g.numbers*uint64(g.replicas) <= mostSlots {
+// replicate gives each cell of a dense grouping more slots, while they are few beside the table's rows.
+func (g *grouping) replicate(rows int64) {
+	const mostReplicas, mostSlots = 8, 1 << 14
+	for g.replicas < mostReplicas && 2*g.numbers*uint64(g.replicas) <= min(mostSlots, uint64(rows)/laneRows) {
 		g.replicas *= 2
 	}
 	g.turns = new(kernel.Codes)

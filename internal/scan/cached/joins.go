@@ -156,6 +156,15 @@ func (c *compiler) matcher(from, to domain) (func(codes []uint32), error) {
 		}, c.ctx.Err()
 	}
 	spaced, _ := to.(progression)
+	if source, ok := from.(progression); ok && !isListed {
+		return func(codes []uint32) {
+			for i, code := range codes {
+				if ordinal, _ := source.ordinal(code); code != 0 {
+					codes[i] = spaced.code(ordinal)
+				}
+			}
+		}, nil
+	}
 	index := map[int64]uint32{}
 	if isListed {
 		if err := c.charge(entryBytes / 2 * to.size()); err != nil {

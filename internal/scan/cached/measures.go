@@ -43,6 +43,33 @@ const maxScale = 22
 
 // measure compiles a numeric expression.
 func (c *compiler) measure(e *syntax.Expr) (measure, error) {
+	if known := c.measures[e.String()]; known != nil {
+		known.shared = true
+		return known.measure, nil
+	}
+	m, err := c.newMeasure(e)
+	if err != nil {
+		return m, err
+	}
+	known, number, read := &sharedMeasure{measure: m}, len(c.measures), m.read
+	known.read = func(b *batch, numbers *floats) {
+		if known.shared {
+			b.recall(number, read, numbers)
+		} else {
+			read(b, numbers)
+		}
+	}
+	c.measures[e.String()] = known
+	return known.measure, nil
+}
+
+// A sharedMeasure is computed once for each batch, if a pass turns out to use it more than once.
+type sharedMeasure struct {
+	measure
+	shared bool
+}
+
+func (c *compiler) newMeasure(e *syntax.Expr) (measure, error) {
 	if m, err := c.arithmetic(e); !errors.Is(err, errIndirect) {
 		return m, err
 	}

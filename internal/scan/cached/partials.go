@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/scan/kernel"
 	"github.com/ballpark-sql/ballpark/internal/sql/cells"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
@@ -65,8 +66,7 @@ func (c *compiler) subsetOf(p cells.Partial, present predicate) (*subset, error)
 func (c *compiler) partial(name string, p cells.Partial) (err error) {
 	p.Args = slices.Clone(p.Args)
 	for i, arg := range p.Args {
-		// CASE WHEN … THEN x END is x under a filter. With a constant x, the CASE may be what gives it its type.
-		if value, conditions := arg.Guarded(); !value.Constant() || p.Func == cells.Count {
+		if value, conditions := arg.Guarded(); c.betterFiltered(arg, value, p.Func) {
 			p.Args[i], p.Filter = value, slices.Concat(p.Filter, conditions)
 		}
 	}
@@ -87,6 +87,15 @@ func (c *compiler) partial(name string, p cells.Partial) (err error) {
 	}
 	c.outputs = append(c.outputs, out)
 	return err
+}
+
+// betterFiltered reports whether to take CASE WHEN … THEN value END for the value under a filter. It is not
+// where the CASE gives a constant its type, or may keep a function of one column from failing.
+func (c *compiler) betterFiltered(guarded, value *syntax.Expr, f cells.Func) bool {
+	if value.Constant() {
+		return f == cells.Count
+	}
+	return value.Op == syntax.Column || len(c.origins(guarded)) > 1
 }
 
 // single is the output of one column, which is NULL in the cells where a count, if there is one, is zero.
@@ -340,26 +349,26 @@ func (c *compiler) spread(name string, p cells.Partial) (output, error) {
 	}
 	sums := c.include(s, momentsTally(x.read, y.read))
 	return func(t *totals) ([]duck.FeedColumn, string, error) {
-		slots := total[moments](t, sums)
+		slots := total[kernel.Moments](t, sums)
 		for _, slot := range t.cells {
-			m := slots[slot].centred()
+			m := slots[slot].Centred()
 			if p.Func == cells.Spread {
-				m.xy = max(m.xy, 0)
+				m.XY = max(m.XY, 0)
 			}
-			if sum := m.originX + m.originY + m.xy; math.IsNaN(sum - sum) {
+			if sum := m.OriginX + m.OriginY + m.XY; math.IsNaN(sum - sum) {
 				return nil, "", unsupportedf("a spread is not finite")
 			}
 			slots[slot] = m
 		}
 		own := duck.Column{Name: name + " count", Type: "UBIGINT"}
-		columns, item, _ := single(own, nil, copied(sums, func(m moments) uint64 { return uint64(m.n) }))(t)
+		columns, item, _ := single(own, nil, copied(sums, func(m kernel.Moments) uint64 { return uint64(m.N) }))(t)
 		item = "'count': " + item
 		for i, field := range fields {
 			if field == "" {
 				continue
 			}
 			own := duck.Column{Name: name + " " + field, Type: duck.Double}
-			column, value, _ := single(own, nil, copied(sums, func(m moments) float64 { return [3]float64{m.originX, m.originY, m.xy}[i] }))(t)
+			column, value, _ := single(own, nil, copied(sums, func(m kernel.Moments) float64 { return [3]float64{m.OriginX, m.OriginY, m.XY}[i] }))(t)
 			columns, item = append(columns, column...), fmt.Sprintf("%s, '%s': %s", item, field, value)
 		}
 		return columns, "{" + item + "} AS " + duck.Name(name), nil

@@ -56,11 +56,8 @@ func sampleTiles(parts []column.Part, size int, count func(at column.Place, rows
 }
 
 func (c *compiler) run() (result *Result, err error) {
-	if _, err := c.compile(); err != nil {
+	if err := c.compile(); err != nil {
 		return nil, err
-	}
-	if !c.intact() {
-		return nil, cache.ErrDamaged
 	}
 	err = cache.Guard(func() error {
 		total, err := c.accumulate()
@@ -69,12 +66,14 @@ func (c *compiler) run() (result *Result, err error) {
 		}
 		return err
 	})
+	if !c.intact() {
+		if err == nil {
+			result.Release()
+		}
+		return nil, errStale
+	}
 	if err != nil {
 		return nil, err
-	}
-	if !c.intact() {
-		result.Release()
-		return nil, cache.ErrDamaged
 	}
 	for _, used := range c.columns {
 		used.Folder.Touch()
@@ -109,7 +108,7 @@ func (c *compiler) group() (*grouping, error) {
 		g.marks = c.include(c.subsets[0], markTally())
 	case g.dense:
 		c.countOf(c.subsets[0])
-		g.replicate()
+		g.replicate(c.pass.Table.Files.Rows())
 	}
 	return g, nil
 }

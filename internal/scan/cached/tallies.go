@@ -184,43 +184,9 @@ func extremeTally(read func(*batch, *integers), flip uint64) *tally {
 	}, func(a, b uint64) uint64 { return max(a, b) })
 }
 
-// moments describes some pairs of numbers by their distances from an origin, which is one of the pairs.
-// The distances are small beside the numbers where the spread is, so their sums lose little to cancellation.
-type moments struct {
-	n                float64
-	originX, originY float64
-	x, y, xy         float64 // sums of the distances, and of their products
-}
-
-// centred moves the origin to the means, so that xy is the sum of centred products.
-func (m moments) centred() moments {
-	if m.n == 0 {
-		return m
-	}
-	return m.about(m.originX+m.x/m.n, m.originY+m.y/m.n)
-}
-
-func (m moments) about(originX, originY float64) moments {
-	dx, dy := m.originX-originX, m.originY-originY
-	x, y := m.x+m.n*dx, m.y+m.n*dy
-	return moments{m.n, originX, originY, x, y, m.xy + dy*m.x + dx*y}
-}
-
-func (m moments) plus(other moments) moments {
-	if m.n < other.n {
-		m, other = other, m
-	}
-	if other.n == 0 {
-		return m
-	}
-	m = m.centred()
-	other = other.centred().about(m.originX, m.originY)
-	return moments{m.n + other.n, m.originX, m.originY, m.x + other.x, m.y + other.y, m.xy + other.xy}
-}
-
 // momentsTally takes a nil readY for the same numbers as readX.
 func momentsTally(readX, readY func(*batch, *floats)) *tally {
-	t := newTally(func(slots []moments, b *batch) {
+	t := newTally(func(slots []kernel.Moments, b *batch) {
 		xs := b.floats.take()
 		defer b.floats.give(xs)
 		readX(b, xs)
@@ -230,18 +196,8 @@ func momentsTally(readX, readY func(*batch, *floats)) *tally {
 			defer b.floats.give(ys)
 			readY(b, ys)
 		}
-		for i, slot := range b.eachSlot() {
-			m, x, y := &slots[slot], xs[i%kernel.Rows], ys[i%kernel.Rows]
-			if m.n == 0 {
-				m.originX, m.originY = x, y
-			}
-			dx, dy := x-m.originX, y-m.originY
-			m.n++
-			m.x += dx
-			m.y += dy
-			m.xy += dx * dy
-		}
-	}, moments.plus)
+		kernel.AddPairs(slots, b.eachSlot(), xs, ys)
+	}, kernel.Moments.Plus)
 	t.rounds = true
 	return t
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -49,6 +49,9 @@ type filler struct {
 	folder      *cache.Folder
 	kept        []*cache.Folder
 	memoryBytes int64
+	missingRows int64
+	// judged says that the column's size has been foreseen.
+	judged atomic.Bool
 
 	// With a dictionary, so many of the encoder's entries are on disk, in a chain of segments that ends in last.
 	encoder           *Encoder
@@ -112,6 +115,7 @@ func (f *filler) resume(ctx context.Context) (missing []Part, err error) {
 			}
 		}
 		missing = append(missing, part)
+		f.missingRows += int64(part.Rows)
 	}
 	for _, seal := range seals {
 		catalog.Remove(seal.Path)
@@ -181,28 +185,25 @@ func (f *filler) fill(ctx context.Context, part Part) error {
 	} else if err != nil {
 		return err
 	}
+	// A column that will not fit should not evict others first. Later pieces may be smaller, so this errs low.
+	if part.Rows >= kernel.Rows && f.judged.CompareAndSwap(false, true) {
+		if err := f.folder.Expect(int64(len(w.data))*(f.missingRows/int64(part.Rows))/2, f.kept); err != nil {
+			return err
+		}
+	}
 	if f.encoder != nil && f.encoder.Dictionary.Len() > f.written {
-		sum, err := f.write(ctx, segmentName(f.segments), f.encoder.Dictionary.segmentFrom(f.written, f.last))
+		sum, err := f.folder.Write(ctx, segmentName(f.segments), f.encoder.Dictionary.segmentFrom(f.written, f.last), f.kept)
 		if err != nil {
 			return err
 		}
 		f.written, f.segments, f.last = f.encoder.Dictionary.Len(), f.segments+1, linkOf(sum)
 	}
-	_, err = f.write(ctx, part.name, w.finish(f.last))
+	_, err = f.folder.Write(ctx, part.name, w.finish(f.last), f.kept)
 	return err
 }
 
 // valueErrors are the kinds of DuckDB's errors that the same rows would cause again.
 var valueErrors = []string{"Conversion", "Out of Range", "Invalid Input", "Divide by Zero", "Decimal", "Binder"}
-
-func (f *filler) write(ctx context.Context, name string, data []byte) (catalog.Checksum, error) {
-	sum, err := f.folder.Write(ctx, name, data, f.kept)
-	if errors.Is(err, cache.ErrFull) { // perhaps only until evicted files are unmapped
-		f.store.closeEvicted()
-		go runtime.GC()
-	}
-	return sum, err
-}
 
 // checkSource fails unless a file is still the version that its pieces are named for.
 func checkSource(file *catalog.File) error {

@@ -119,8 +119,8 @@ func SetOf(table []uint32, passes func(uint32) bool) Set {
 	return s
 }
 
-// fewWords is the length of a Set that fits in a vector register.
-const fewWords = 4
+// fewWords is the length of a Set that fits in two vector registers.
+const fewWords = 8
 
 // Add puts a code in the set.
 func (s Set) Add(code uint32) { s[code/64] |= 1 << (code % 64) }

@@ -19,7 +19,7 @@ func init() {
 	Unpack, Within, Among, Blank, Compact = unpackVectors, withinAVX, amongVectors, blankAVX, compactAVX
 	Combine, Translate, gather, Scale, Whole = combineAVX, translateAVX, gatherAVX, scaleAVX, wholeAVX
 	Add, Subtract, Multiply, Divide = addAVX, subtractAVX, multiplyAVX, divideAVX
-	extractWord = extractWordBMI
+	extractWord, AddPairs = extractWordBMI, addPairsAVX
 }
 
 // A layout locates eight packed values, four in each half of a vector.
@@ -106,5 +106,8 @@ func multiplyAVX(a, b *Numbers[float64], n int)
 
 //go:noescape
 func divideAVX(a, b *Numbers[float64], n int)
+
+//go:noescape
+func addPairsAVX(moments []Moments, slots []uint32, xs, ys *Numbers[float64])
 
 func extractWordBMI(word, rows uint64) uint64

@@ -95,19 +95,23 @@ TEXT ·withinAVX(SB), NOSPLIT, $0-25
 	FILTER(WITHIN)
 	RET
 
-// Y6 is 31, and Y7 is the set.
+// Y6 is 31, and Y7 and Y8 are the set.
 #define FEW(offset, y) \
-	VMOVDQU offset(SI), Y4 \
-	VPSRLD  $5, Y4, y      \
-	VPERMD  Y7, y, y       \
-	VPANDN  Y6, Y4, Y4     \
-	VPSLLVD Y4, y, y
+	VMOVDQU   offset(SI), Y4 \
+	VPSRLD    $5, Y4, Y5     \
+	VPERMD    Y7, Y5, y      \
+	VPERMD    Y8, Y5, Y9     \
+	VPSLLD    $23, Y4, Y5    \
+	VBLENDVPS Y5, Y9, y, y   \
+	VPANDN    Y6, Y4, Y4     \
+	VPSLLVD   Y4, y, y
 
 TEXT ·amongFewAVX(SB), NOSPLIT, $0-40
 	MOVQ    m+0(FP), DI
 	MOVQ    codes+8(FP), SI
 	MOVQ    set_base+16(FP), BX
 	VMOVDQU (BX), Y7
+	VMOVDQU 32(BX), Y8
 	MOVL    $31, AX
 	SPREAD(X6, Y6)
 	XORL    DX, DX
@@ -219,12 +223,22 @@ TEXT ·combineAVX(SB), NOSPLIT, $0-44
 	EACH(COMBINE, 8)
 	RET
 
-#define TRANSLATE \
-	VPMINUD    (SI)(AX*4), Y7, Y1 \
-	VPCMPEQD   Y2, Y2, Y2         \
-	VPXOR      Y0, Y0, Y0         \
-	VPGATHERDD Y2, (BX)(Y1*4), Y0 \
-	VMOVDQU    Y0, (SI)(AX*4)
+// The look-ups load each entry by itself. On many processors that beats a vector gather, and on some by far.
+#define CLAMP \
+	VPMINUD (SI)(AX*4), Y7, Y0 \
+	VMOVDQU Y0, (SI)(AX*4)
+
+#define TRANSLATE_ONE(i) \
+	MOVL (4*i)(SI), DX  \
+	MOVL (BX)(DX*4), DX \
+	MOVL DX, (4*i)(SI)
+
+#define GATHER_ONE(i) \
+	MOVL (4*i)(SI), DX  \
+	MOVQ (BX)(DX*8), DX \
+	MOVQ DX, (8*i)(DI)
+
+#define EIGHT(ONE) ONE(0); ONE(1); ONE(2); ONE(3); ONE(4); ONE(5); ONE(6); ONE(7)
 
 TEXT ·translateAVX(SB), NOSPLIT, $0-40
 	MOVQ codes+0(FP), SI
@@ -233,15 +247,14 @@ TEXT ·translateAVX(SB), NOSPLIT, $0-40
 	MOVQ table_len+24(FP), AX
 	DECQ AX
 	SPREAD(X7, Y7)
-	EACH(TRANSLATE, 8)
-	RET
+	EACH(CLAMP, 8)
 
-#define GATHER \
-	VPMINUD    (SI)(AX*4), X7, X1 \
-	VPCMPEQD   Y2, Y2, Y2         \
-	VPXOR      Y0, Y0, Y0         \
-	VPGATHERDQ Y2, (BX)(X1*8), Y0 \
-	VMOVDQU    Y0, (DI)(AX*8)
+entries:
+	EIGHT(TRANSLATE_ONE)
+	ADDQ $32, SI
+	SUBQ $8, CX
+	JGT  entries
+	RET
 
 TEXT ·gatherAVX(SB), NOSPLIT, $0-48
 	MOVQ numbers+0(FP), DI
@@ -251,7 +264,14 @@ TEXT ·gatherAVX(SB), NOSPLIT, $0-48
 	MOVQ table_len+32(FP), AX
 	DECQ AX
 	SPREAD(X7, Y7)
-	EACH(GATHER, 4)
+	EACH(CLAMP, 8)
+
+entries:
+	EIGHT(GATHER_ONE)
+	ADDQ $32, SI
+	ADDQ $64, DI
+	SUBQ $8, CX
+	JGT  entries
 	RET
 
 #define SCALE \
@@ -323,3 +343,44 @@ TEXT ·extractWordBMI(SB), NOSPLIT, $0-24
 	PEXTQ rows+8(FP), AX, AX
 	MOVQ  AX, ret+16(FP)
 	RET
+
+// X0 becomes (dx, dy), and X1 (dx*dy, 1). X7 is (1, 1).
+TEXT ·addPairsAVX(SB), NOSPLIT, $0-64
+	MOVQ     moments_base+0(FP), DI
+	MOVQ     slots_base+24(FP), BX
+	MOVQ     slots_len+32(FP), CX
+	MOVQ     xs+48(FP), SI
+	MOVQ     ys+56(FP), DX
+	MOVQ     $0x3FF0000000000000, AX
+	VMOVQ    AX, X7
+	VMOVDDUP X7, X7
+	XORQ     AX, AX
+	JMP      test
+
+loop:
+	MOVL    (BX)(AX*4), R8
+	SHLQ    $6, R8
+	ADDQ    DI, R8
+	VMOVSD  (SI)(AX*8), X0
+	VMOVHPD (DX)(AX*8), X0, X0
+	CMPQ    Moments_N(R8), $0
+	JEQ     first
+
+add:
+	VSUBPD      Moments_OriginX(R8), X0, X0
+	VUNPCKHPD   X7, X0, X1
+	VMULSD      X0, X1, X1
+	VINSERTF128 $1, X1, Y0, Y0
+	VADDPD      Moments_X(R8), Y0, Y0
+	VMOVUPD     Y0, Moments_X(R8)
+	INCQ        AX
+
+test:
+	CMPQ AX, CX
+	JLT  loop
+	VZEROUPPER
+	RET
+
+first:
+	VMOVUPD X0, Moments_OriginX(R8)
+	JMP     add

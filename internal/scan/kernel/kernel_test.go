@@ -85,7 +85,7 @@ func TestVectorKernelsAgreeWithPortableOnes(t *testing.T) {
 		type integers = Numbers[int64]
 		type floats = Numbers[float64]
 		agree(t, "gather", integers{}, gather, gatherPortably, func(f func(*integers, *Codes, int, []int64), to *integers) {
-			f(to, &codes, n, words)
+			f(to, new(codes), n, words)
 			clear(to[n:])
 		})
 		agree(t, "Whole", integers{}, Whole, wholePortably, func(f func(*integers, *floats, int), to *integers) {
@@ -95,6 +95,10 @@ func TestVectorKernelsAgreeWithPortableOnes(t *testing.T) {
 		agree(t, "Scale", xs, Scale, scalePortably, func(f func(*floats, *Codes, int, float64, float64), to *floats) {
 			f(to, &codes, n, 25, -1000)
 			clear(to[n:])
+		})
+		type pairs = func([]Moments, []uint32, *floats, *floats)
+		agree(t, "AddPairs", [9]Moments{}, AddPairs, addPairsPortably, func(f pairs, to *[9]Moments) {
+			f(to[:], base[:n-1], &xs, &ys)
 		})
 		type arithmetic = func(a, b *floats, n int)
 		for name, forms := range map[string][2]arithmetic{

@@ -18,7 +18,7 @@ var (
 	gather   = gatherPortably
 )
 
-// LookUp gives the entries of a table for n codes. One beyond the end takes the last.
+// LookUp gives the entries of a table for n codes. One beyond the end takes the last, and may be changed.
 func LookUp[T int64 | float64](numbers *Numbers[T], codes *Codes, n int, table []T) {
 	words := unsafe.Slice((*int64)(unsafe.Pointer(&table[0])), len(table))
 	gather((*Numbers[int64])(unsafe.Pointer(numbers)), codes, n, words)
