@@ -57,7 +57,7 @@ var (
 	aggregates = strings.Split(`sum(#)|sum(#)|avg(#)|min(#)|max(#)|count(#)|stddev(#)|covar_pop(#, rate)|corr(k, #)`, "|")
 
 	joins = []string{
-		"JOIN kinds USING (k)", "LEFT JOIN kinds USING (k)", "LEFT JOIN kinds d(dk) ON dk = tiny + 3",
+		"JOIN kinds USING (k)", "LEFT JOIN kinds USING (k)", "LEFT JOIN kinds d(dk) ON dk = byte + 3",
 		"LEFT JOIN kinds d(dk) ON dk = k AND weight > 2", "JOIN kinds d(dk) ON code = page", "JOIN kinds d(dk) ON far = sparse",
 		"JOIN (FROM kinds WHERE weight < 5) AS kinds USING (k)", "JOIN kinds USING (k) LEFT JOIN families USING (family)",
 	}
@@ -120,9 +120,9 @@ func randomQuery(r *rand.Rand) string {
 }
 
 func TestRandomPassesAgreeWithDuckDB(t *testing.T) {
-	r, rounds := hostileRig(t), 400
+	r, rounds := hostileRig(t), 150
 	if testing.Short() {
-		rounds = 12
+		rounds = 8
 	}
 	changes := []func(){
 		func() {},

@@ -186,3 +186,10 @@ func alike(a, b any) bool {
 func (r *rig) files(pattern string) []string {
 	return testbed.Must(filepath.Glob(filepath.Join(r.cacheDir, "*", "*", pattern)))
 }
+
+// slow leaves a test out of a short run.
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
+}
