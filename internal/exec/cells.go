@@ -134,6 +134,9 @@ func (x *execution) fromCells(ctx context.Context, within reach) (*Result, error
 		return result, cmp.Or(ctx.Err(), err)
 	}
 	x.tracef("cells failed: %v", err)
+	if _, refused := errors.AsType[*duck.Error](err); refused && reduction.Repeats() {
+		x.executor.collector.learn(x.subject(tooManyCells))
+	}
 	if within == bothRungs && slices.ContainsFunc(supplies, func(s supply) bool { return s.reading != nil }) {
 		return x.fromCells(ctx, cacheAlone)
 	}

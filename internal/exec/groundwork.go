@@ -181,7 +181,7 @@ func (x *execution) keepOwnPass(ctx context.Context) bool {
 		return false
 	}
 	r := x.reduce(ctx)
-	if r == nil || len(r.Passes) > 1 || !x.costs.Noticeable(r.Passes[0].Table) || x.summaryOf(ctx, r.Passes[0]) != nil {
+	if r == nil || len(r.Passes) > 1 || r.Repeats() || !x.costs.Noticeable(r.Passes[0].Table) || x.summaryOf(ctx, r.Passes[0]) != nil {
 		return false
 	}
 	pass := r.Passes[0]

@@ -104,6 +104,9 @@ func (g *Grouping) partial(f Func, filter []*syntax.Expr, args ...*syntax.Expr) 
 	}
 }
 
+// Repeats reports whether Rows has each cell once for each of its rows.
+func (g *Grouping) Repeats() bool { return g.repeats }
+
 // Columns are those of Rows.
 func (g *Grouping) Columns() []string {
 	if g.repeats {

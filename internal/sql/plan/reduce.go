@@ -44,6 +44,9 @@ func (b Bound) Reduce() (*Reduction, error) {
 	return r, nil
 }
 
+// Repeats reports whether it needs cells once for each of their rows, and so fails if those are many.
+func (r *Reduction) Repeats() bool { return slices.ContainsFunc(r.groupings, (*cells.Grouping).Repeats) }
+
 // reduce gives a copy of a block that reads cells wherever it can.
 func (r *Reduction) reduce(b *block.Block) (_ *block.Block, err error) {
 	center := sampled(b)
