@@ -41,7 +41,9 @@ type Statistic struct {
 	Profile  *Profile `json:"profile,omitempty"`
 	Summary  *Summary `json:"summary,omitempty"`
 	// Unsettled records only that the samples left a query open, whose shape the subject names.
+	// Hopeless adds that they could settle none of it.
 	Unsettled bool `json:"unsettled,omitempty"`
+	Hopeless  bool `json:"hopeless,omitempty"`
 	// Classes has the ranges of Expression.
 	Expression string                  `json:"expression,omitempty"`
 	Classes    map[FileID][]ClassStats `json:"classes,omitempty"`

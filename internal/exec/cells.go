@@ -41,7 +41,8 @@ func (s supply) rows() int64 {
 type reach int
 
 const (
-	quickRungs reach = iota // summaries, and the cache where it can skip nearly every row
+	noRungs    reach = iota
+	quickRungs       // summaries, and the cache where it can skip nearly every row
 	bothRungs
 	cacheAlone
 )
@@ -120,6 +121,9 @@ func (x *execution) programOf(ctx context.Context, pass *cells.Pass) *cached.Pro
 
 // fromCells is the cells node. Its result and error are both nil if another node must answer.
 func (x *execution) fromCells(ctx context.Context, within reach) (*Result, error) {
+	if within == noRungs {
+		return nil, nil
+	}
 	reduction := x.reduce(ctx)
 	if reduction == nil {
 		return nil, nil
@@ -219,19 +223,26 @@ func (x *execution) shape() string {
 	return fmt.Sprint(x.statement.Query.Shape(), x.clauses.Promise(), x.clauses.Confidence, x.clauses.IgnoreBelow)
 }
 
-// cellsFirst reports whether to look for cells before the samples: where they have left such
-// a query open before, or where it has only a time limit, which they would use up.
-func (x *execution) cellsFirst(ctx context.Context) bool {
+// beforeSamples says which rungs to try first. Cells come before the samples where those have left
+// such a query open before, or where it has only a time limit, which they would use up.
+func (x *execution) beforeSamples(ctx context.Context) reach {
 	if !x.clauses.Targeted() {
-		return true
+		return quickRungs
 	}
 	library := x.samples[0].Library()
 	all, _ := library.All(ctx)
 	if !slices.ContainsFunc(all, func(s *catalog.Statistic) bool { return s.Unsettled }) {
-		return false
+		return noRungs
 	}
-	subject := summary.Unsettled(library, x.shape()).Subject
+	subject := summary.Unsettled(library, x.shape(), false).Subject
 	marks := func(s *catalog.Statistic) bool { return s.Subject == subject }
 	library.Use(x.statement.Began, marks)
-	return slices.ContainsFunc(all, marks)
+	switch i := slices.IndexFunc(all, marks); {
+	case i < 0:
+		return noRungs
+	case all[i].Hopeless && x.clauses.TimeLimit == 0:
+		return bothRungs
+	default:
+		return quickRungs
+	}
 }

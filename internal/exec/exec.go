@@ -152,8 +152,8 @@ func (x *execution) climb(ctx context.Context) (*Result, error) {
 	}
 	stamp := x.executor.Tables.Store.Stamp()
 	err := x.prepare(ctx)
-	if err == nil && x.cellsFirst(ctx) {
-		if result, err := x.fromCells(ctx, quickRungs); result != nil || err != nil {
+	if err == nil {
+		if result, err := x.fromCells(ctx, x.beforeSamples(ctx)); result != nil || err != nil {
 			return result, err
 		}
 	}

@@ -74,14 +74,15 @@ func (e *Executor) Prepare(ctx context.Context, s Statement) (open bool, err err
 	s.Began = time.Now()
 	x := e.begin(s)
 	x.clauses.TimeLimit, x.rehearsal = 0, true
-	open = true
+	open, hopeless := true, true
 	if x.clauses.Approximate() {
 		stamp := e.Tables.Store.Stamp()
 		sampled, err := x.estimate(ctx, stamp, x.prepare(ctx))
 		open = err != nil || sampled.Open != nil
+		hopeless = sampled.Open == nil || sampled.Open.Groups == nil
 	}
 	reduction := x.reduce(ctx)
-	if reduction == nil {
+	if reduction == nil || ctx.Err() != nil {
 		return open, ctx.Err()
 	}
 	for _, pass := range reduction.Passes {
@@ -92,7 +93,7 @@ func (e *Executor) Prepare(ctx context.Context, s Statement) (open bool, err err
 		}
 	}
 	if open && x.plan != nil && x.samples != nil && x.clauses.Approximate() {
-		_, unmarked := summary.Unsettled(x.samples[0].Library(), x.shape()).Collect(ctx)
+		_, unmarked := summary.Unsettled(x.samples[0].Library(), x.shape(), hopeless).Collect(ctx)
 		err = errors.Join(err, unmarked)
 	}
 	return open, err

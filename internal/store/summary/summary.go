@@ -138,10 +138,10 @@ func kept(name string, t duck.Type) string {
 	return fmt.Sprintf("CAST(%s AS %s) AS %[1]s", duck.Name(name), t)
 }
 
-// Unsettled is the record that the samples have left open a query of some shape.
-func Unsettled(library *collect.Library, shape string) *collect.Need {
+// Unsettled is the record that the samples have left open a query of some shape, and if hopeless, all of it.
+func Unsettled(library *collect.Library, shape string, hopeless bool) *collect.Need {
 	take := func(_ context.Context, statistic *catalog.Statistic, _ string) error {
-		statistic.Unsettled = true
+		statistic.Unsettled, statistic.Hopeless = true, hopeless
 		return nil
 	}
 	return &collect.Need{Library: library, Subject: "unsettled " + catalog.Digest(shape), Take: take}
