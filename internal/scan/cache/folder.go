@@ -54,10 +54,14 @@ func (f *Folder) List() map[string]catalog.Seal {
 	seals := make(map[string]catalog.Seal, len(entries))
 	for _, entry := range entries {
 		if name, sum, _ := strings.Cut(entry.Name(), "."); len(sum) == 16 {
-			seals[name] = catalog.Seal{Path: filepath.Join(f.dir, entry.Name()), Sum: catalog.Checksum(sum), What: "a cached column"}
+			seals[name] = f.seal(name, catalog.Checksum(sum))
 		}
 	}
 	return seals
+}
+
+func (f *Folder) seal(name string, sum catalog.Checksum) catalog.Seal {
+	return catalog.Seal{Path: filepath.Join(f.dir, name+"."+string(sum)), Sum: sum, What: "a cached column"}
 }
 
 // Bytes is the size of all that the folder has.
@@ -83,7 +87,12 @@ func (f *Folder) Lock(ctx context.Context) (unlock func(), err error) {
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return nil, err
 	}
-	unlock = func() { _ = lock.Close() }
+	unlock = func() {
+		if len(f.List()) == 0 { // a fill that wrote nothing takes no room
+			_ = os.Remove(filepath.Join(f.dir, labelName))
+		}
+		_ = lock.Close()
+	}
 	entries, _ := os.ReadDir(f.dir)
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), draftSuffix) {
@@ -99,7 +108,8 @@ func (f *Folder) Lock(ctx context.Context) (unlock func(), err error) {
 	return unlock, nil
 }
 
-// Write adds a file to a locked folder, under a name without dots. To make room it may evict any column but this and the kept ones.
+// Write adds a file to a locked folder, under a name without dots.
+// To make room it may evict any column but this and the kept ones.
 func (f *Folder) Write(ctx context.Context, name string, data []byte, kept []*Folder) (catalog.Checksum, error) {
 	if err := f.cache.reserve(int64(len(data)), append([]*Folder{f}, kept...)); err != nil {
 		return "", err
@@ -113,14 +123,14 @@ func (f *Folder) Write(ctx context.Context, name string, data []byte, kept []*Fo
 		err = errors.Join(err, draft.Sync(), ctx.Err())
 	}
 	sum := catalog.Checksum(fmt.Sprintf("%016x", xxhash.Sum64(data)))
-	path := filepath.Join(f.dir, name+"."+string(sum))
+	seal := f.seal(name, sum)
 	err = errors.Join(err, draft.Close())
 	if err == nil {
-		err = os.Rename(draft.Name(), path)
+		err = os.Rename(draft.Name(), seal.Path)
 	}
 	if err != nil {
 		_ = os.Remove(draft.Name())
 		return "", err
 	}
-	return sum, catalog.Seal{Path: path, Sum: sum, What: "a cached column"}.Verify() // which leaves a receipt
+	return sum, seal.Verify() // which leaves a receipt
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // caseColumn numbers the rows of a subject's relation, since DuckDB may reorder them.
-const caseColumn = `"ballpark:case"`
+const caseColumn = "ballpark:case"
 
 // ask runs "SELECT case number, items FROM cases, rest" for the cases of a subject from one number up to another.
 // A subject also has cases that no row is in, so an error in evaluating it says nothing of the query.
@@ -24,7 +24,7 @@ func (c *compiler) ask(s *subject, from, to int, items, rest string, visit func(
 		return codes
 	}
 	feed := &duck.Feed{Rows: to - from, Columns: []duck.FeedColumn{{
-		Column: duck.Column{Name: caseColumn[1 : len(caseColumn)-1], Type: "UINTEGER"},
+		Column: duck.Column{Name: caseColumn, Type: "UINTEGER"},
 		Fill:   func(start int, out *duck.Output) { number(start, duck.Cells[uint32](out)) },
 	}}}
 	for i, in := range s.inputs {
@@ -42,7 +42,8 @@ func (c *compiler) ask(s *subject, from, to int, items, rest string, visit func(
 		return err
 	}
 	defer withdraw()
-	err = c.engine.Each(c.ctx, "SELECT "+caseColumn+items+" FROM "+relation+s.join+rest, func(chunk duck.Chunk) error {
+	sql := "SELECT " + duck.Name(caseColumn) + items + " FROM " + relation + s.join + rest
+	err = c.engine.Each(c.ctx, sql, func(chunk duck.Chunk) error {
 		return visit(duck.Slice[uint32](&chunk.Columns[0]), chunk)
 	})
 	if failure, ok := errors.AsType[*duck.Error](err); ok && failure.Kind != "Out of Memory" && failure.Kind != "IO" {
@@ -57,12 +58,13 @@ func (c *compiler) evaluate(s *subject, t duck.Type) (*view, error) {
 		encoder, charged := column.NewEncoder(), 0
 		codes, seen := make([]uint32, s.cases), kernel.NewSet(s.cases)
 		err := c.ask(s, 0, s.cases, fmt.Sprintf(", CAST(%s AS %s)", s.expr, t), "", func(cases []uint32, chunk duck.Chunk) error {
+			values := encoder.Codes(&chunk.Columns[1], chunk.Rows)
 			for row, number := range cases {
 				if seen.Has(number) {
 					return errRepeats
 				}
 				seen.Add(number)
-				codes[number] = encoder.Code(&chunk.Columns[1], row)
+				codes[number] = values[row]
 			}
 			grown := encoder.HeapBytes() - charged
 			charged += grown
@@ -80,18 +82,18 @@ func (c *compiler) evaluate(s *subject, t duck.Type) (*view, error) {
 // holding gives the codes of a subject's root for which it is true.
 func (c *compiler) holding(s *subject) (kernel.Set, error) {
 	f, err := c.find(s.id+" holds", (s.cases+s.root.size())/8, func(f *finding) error {
-		// DuckDB gives one thread to a statement whose rows must come in order. Each statement here has its own words of the set.
+		// DuckDB gives one thread to a statement whose rows must come in order.
+		// So there are several statements, each with its own words of the set.
 		var group errgroup.Group
 		cases, share := kernel.NewSet(s.cases), max(2*smallDomain, s.cases/c.config.Threads/64*64+64)
+		add := func(numbers []uint32, _ duck.Chunk) error {
+			for _, number := range numbers {
+				cases.Add(number)
+			}
+			return nil
+		}
 		for from := 0; from < s.cases; from += share {
-			group.Go(func() error {
-				return c.ask(s, from, min(from+share, s.cases), "", " WHERE "+s.expr.String(), func(numbers []uint32, _ duck.Chunk) error {
-					for _, number := range numbers {
-						cases.Add(number)
-					}
-					return nil
-				})
-			})
+			group.Go(func() error { return c.ask(s, from, min(from+share, s.cases), "", " WHERE "+s.expr.String(), add) })
 		}
 		err := group.Wait()
 		f.set = cases

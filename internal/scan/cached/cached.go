@@ -28,6 +28,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/scan/column"
 	"github.com/ballpark-sql/ballpark/internal/sql/binding"
 	"github.com/ballpark-sql/ballpark/internal/sql/cells"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 var (
@@ -52,12 +53,12 @@ type Config struct {
 
 // A Scanner is safe for concurrent use.
 type Scanner struct {
-	engine  *duck.Engine
-	binder  *binding.Binder
-	cache   *cache.Cache
-	config  Config
-	columns *column.Store
-	memory  *budget.Pool
+	engine *duck.Engine
+	binder *binding.Binder
+	cache  *cache.Cache
+	config Config
+	store  *column.Store
+	memory *budget.Pool
 	// findings has what DuckDB has said of the codes of columns, and the tables made from that.
 	findings *memo.Cache[string, *finding]
 }
@@ -66,10 +67,13 @@ type Scanner struct {
 func New(engine *duck.Engine, binder *binding.Binder, c *cache.Cache, config Config) *Scanner {
 	config.Threads, config.MemoryBytes = cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), cmp.Or(config.MemoryBytes, 1<<30)
 	remembered := min(config.MemoryBytes/8, 512<<20)
+	fills := column.Config{
+		Threads: config.Threads, FillBytes: config.MemoryBytes / 2, PausedBytes: remembered, PartRows: config.PartRows,
+	}
 	return &Scanner{
 		engine: engine, binder: binder, cache: c, config: config,
-		columns:  column.NewStore(engine, c, column.Config{Threads: config.Threads, PartRows: config.PartRows}),
-		memory:   budget.New(config.MemoryBytes - remembered),
+		store:    column.NewStore(engine, c, fills),
+		memory:   budget.New(config.MemoryBytes - 2*remembered),
 		findings: memo.New(int(remembered), func(id string, f *finding) int { return len(id) + f.bytes() }),
 	}
 }
@@ -91,6 +95,9 @@ func (s *Scanner) Prepare(ctx context.Context, pass *cells.Pass) (*Program, erro
 	}
 	if err := screen(pass); err != nil {
 		return nil, err
+	}
+	if f, known := s.findings.Get(shapeOf(pass)); known {
+		return nil, f.failure
 	}
 	p := &Program{scanner: s, pass: pass}
 	p.estimate = func() int64 { return p.examined(ctx) }
@@ -138,11 +145,11 @@ func (p *Program) examined(ctx context.Context) int64 {
 // Fill caches what is missing, and removes what is cached of files that are gone. However it ends, the pieces
 // that it finished stay. It returns cache.ErrFull if the pass's columns do not fit together.
 func (p *Program) Fill(ctx context.Context) error {
-	columns := p.scanner.columns
-	columns.Sweep(p.pass.Table)
+	store := p.scanner.store
+	store.Sweep(p.pass.Table)
 	for _, j := range p.pass.Joins {
 		for _, table := range j.Tables {
-			columns.Sweep(table)
+			store.Sweep(table)
 		}
 	}
 	var filled []string
@@ -150,7 +157,9 @@ func (p *Program) Fill(ctx context.Context) error {
 		c := p.newCompiler(ctx)
 		err := c.compile()
 		c.account.Close()
-		p.missing.Store(errors.Is(err, ErrMissing))
+		if err == nil || ctx.Err() == nil { // a compiler that was interrupted has found nothing out
+			p.missing.Store(errors.Is(err, ErrMissing))
+		}
 		missing, found := errors.AsType[missingError](err)
 		if errors.Is(err, errStale) && !reopened {
 			reopened = true
@@ -167,7 +176,7 @@ func (p *Program) Fill(ctx context.Context) error {
 		for i, loaded := range c.columns {
 			kept[i] = loaded.Folder
 		}
-		if err := columns.Fill(ctx, missing.Spec, kept, p.scanner.config.MemoryBytes/2); err != nil {
+		if err := store.Fill(ctx, missing.Spec, kept); err != nil {
 			return err
 		}
 	}
@@ -189,5 +198,14 @@ func (p *Program) Run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		c.account.Close()
 	}
+	if errors.Is(err, errTooLarge) && c.scanned { // so that no other query waits for a pass that is given up
+		p.scanner.findings.Add(shapeOf(p.pass), &finding{failure: err})
+	}
 	return result, err
+}
+
+// shapeOf is the same for passes that differ only in how they filter the same columns.
+func shapeOf(pass *cells.Pass) string {
+	filtered := &syntax.Expr{Op: syntax.List, Args: pass.Filter}
+	return fmt.Sprint("shape ", pass.Table.Version(), pass.Keys, len(pass.Partials), filtered.Columns())
 }

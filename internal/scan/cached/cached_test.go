@@ -137,6 +137,10 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%s: got %v", sql, err)
 		}
 	}
+	crowded := testbed.Must(r.passes("SELECT id, rider, sum(seats), min(ts), max(ts), stddev(seats) FROM t GROUP BY ALL"))[0]
+	if _, err := r.scanner.Prepare(t.Context(), crowded); !errors.Is(err, cached.ErrUnsupported) {
+		t.Errorf("a pass that was given up would be run again: %v", err)
+	}
 	r.check("SELECT city, count(*) FROM t GROUP BY 1") // the refusals hold no memory
 }
 

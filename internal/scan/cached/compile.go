@@ -19,6 +19,7 @@ import (
 var (
 	// errIndirect says that an expression cannot be had in the way that was tried. Another way may work.
 	errIndirect = fmt.Errorf("%w: an expression has too many values, or fails for some", ErrUnsupported)
+	errTooLarge = fmt.Errorf("%w: it has too many cells or values to hold in memory", ErrUnsupported)
 	// errStale says that a column has been damaged or evicted. The next compiler opens it afresh.
 	errStale = fmt.Errorf("%w: its files have changed", ErrMissing)
 	// errDeferred stops a hurried compiler where there is work to do.
@@ -55,6 +56,8 @@ type compiler struct {
 	account *budget.Account
 	// hurried has the compiler skip whatever takes more than opening files, and so make no plan.
 	hurried bool
+	// scanned says that rows have been read.
+	scanned bool
 
 	plan
 	// columns are those that have been opened. Their files stay mapped while the compiler is reachable.
@@ -67,7 +70,7 @@ type compiler struct {
 func (p *Program) newCompiler(ctx context.Context) *compiler {
 	s := p.scanner
 	return &compiler{
-		Scanner: s, ctx: ctx, pass: p.pass, parts: s.columns.Parts(p.pass.Table), account: s.memory.Open(),
+		Scanner: s, ctx: ctx, pass: p.pass, parts: s.store.Parts(p.pass.Table), account: s.memory.Open(),
 		opened: map[string]*view{}, views: map[string]*view{}, measures: map[string]*sharedMeasure{},
 	}
 }
@@ -198,7 +201,7 @@ func (c *compiler) typeOf(e *syntax.Expr) (duck.Type, error) {
 func (c *compiler) charge(bytes int) error {
 	err := c.account.Add(int64(bytes))
 	if errors.Is(err, budget.ErrTooLarge) {
-		return unsupportedf("it needs more than %d bytes of memory", c.memory.Largest())
+		return errTooLarge
 	}
 	return err
 }

@@ -59,6 +59,7 @@ var (
 	joins = []string{
 		"JOIN kinds USING (k)", "LEFT JOIN kinds USING (k)", "LEFT JOIN kinds d(dk) ON dk = byte + 3",
 		"LEFT JOIN kinds d(dk) ON dk = k AND weight > 2", "JOIN kinds d(dk) ON code = page", "JOIN kinds d(dk) ON far = sparse",
+		"JOIN kinds d(dk) ON far = ends", "JOIN kinds d(dk) ON dk = unsigned", "LEFT JOIN kinds d(dk) ON far = k % 7 * 1000003000::BIGINT",
 		"JOIN (FROM kinds WHERE weight < 5) AS kinds USING (k)", "JOIN kinds USING (k) LEFT JOIN families USING (family)",
 	}
 	joinedKeys       = []string{"label", "weight", "upper(label)", "label || family", "weight > k"}

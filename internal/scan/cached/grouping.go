@@ -2,6 +2,7 @@ package cached
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/scan/kernel"
 )
@@ -109,22 +110,43 @@ type entry struct {
 	slot   uint32 // plus one, or zero if the entry is empty
 }
 
-// directoryBytes is what a directory takes for each slot that it has room for.
-const directoryBytes = 8 + 2*16
+const (
+	// directoryBytes is what a directory takes for each slot that it has room for.
+	directoryBytes = 8 + 2*16
+	// Beyond largestDirectory cells, a pass is left to DuckDB, which partitions its hash tables.
+	largestDirectory = 1 << 23
+)
 
 // grow makes room for a number of slots that is a power of two.
 func (d *directory) grow(slots int) {
 	known := d.numbers
 	d.numbers, d.entries, d.shift = make([]uint64, 0, slots), make([]entry, 2*slots), 64-bits.Len(uint(slots))
-	for _, number := range known {
-		d.slotOf(number)
+	var spare [kernel.Rows]uint32
+	for numbers := range slices.Chunk(known, kernel.Rows) {
+		d.place(spare[:], numbers)
 	}
 }
 
-// slotOf needs room for a new slot.
-func (d *directory) slotOf(number uint64) uint32 {
+func (d *directory) home(number uint64) uint64 {
 	const golden = 0x9E3779B97F4A7C15
-	for at := (number ^ number>>32) * golden >> (d.shift & 63); ; at++ {
+	return (number ^ number>>32) * golden >> (d.shift & 63)
+}
+
+// place gives the slot of each number. It needs room for them all to be new.
+func (d *directory) place(slots []uint32, numbers []uint64) {
+	// Loads that no branch depends on miss the cache together, where the probes would do so one by one.
+	if len(d.entries) > smallDomain {
+		for i, number := range numbers {
+			slots[i] = d.entries[d.home(number)].slot
+		}
+	}
+	for i, number := range numbers {
+		slots[i] = d.slotOf(number)
+	}
+}
+
+func (d *directory) slotOf(number uint64) uint32 {
+	for at := d.home(number); ; at++ {
 		e := &d.entries[at&uint64(len(d.entries)-1)]
 		if e.slot == 0 {
 			d.numbers = append(d.numbers, number)

@@ -1,11 +1,13 @@
 package cached
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/turns"
 	"github.com/ballpark-sql/ballpark/internal/scan/column"
 	"github.com/ballpark-sql/ballpark/internal/scan/kernel"
 	"github.com/ballpark-sql/ballpark/internal/sql/join"
@@ -101,7 +103,7 @@ func (c *compiler) lookUp(j *join.Join, e *syntax.Expr) (*view, error) {
 	}
 	id := fmt.Sprintf("(%s by %s = %s)", wanted.id, key.id, own.id)
 	f, err := c.find(id, 4*(own.domain.size()+own.root.size()), func(f *finding) error {
-		table, err := c.tabulate(c.Scanner.columns.Parts(j.Tables[0]), key, wanted, own)
+		table, err := c.tabulate(c.store.Parts(j.Tables[0]), key, wanted, own)
 		f.table = table
 		return err
 	})
@@ -120,7 +122,7 @@ func (c *compiler) tabulate(parts []column.Part, key, wanted, own *view) ([]uint
 	table, seen := make([]uint32, own.domain.size()), kernel.NewSet(own.domain.size())
 	s, keys, values := &scratch{}, new(kernel.Codes), new(kernel.Codes)
 	for at, rows := range tiles(parts) {
-		if err := c.ctx.Err(); err != nil {
+		if err := turns.Wait(c.ctx); err != nil {
 			return nil, err
 		}
 		key.root.read(s, at, nil, keys)
@@ -140,52 +142,62 @@ func (c *compiler) tabulate(parts []column.Part, key, wanted, own *view) ([]uint
 	return compose(own.table, table), nil
 }
 
-// matcher gives a function that replaces codes of one domain by those of the equal values in another, or else by 0.
-func (c *compiler) matcher(from, to domain) (func(codes []uint32), error) {
+// A matcher replaces codes of one domain by those of the equal values in another, or else by 0.
+type matcher func(codes []uint32)
+
+// matcher makes one from the domain of a dimension's key, whose values are text or have ordinals.
+func (c *compiler) matcher(from, to domain) (matcher, error) {
 	target, isListed := to.(listed)
-	if source, ok := from.(listed); ok && source.storage.Width == 0 {
-		if err := c.charge(entryBytes / 2 * to.size()); err != nil {
-			return nil, err
+	if !isListed {
+		return progressionMatcher(from, to.(progression)), nil
+	}
+	if err := c.charge(2*target.Bytes() + 32*to.size()); err != nil {
+		return nil, err
+	}
+	index := column.NewEncoder()
+	for i := range target.Len() {
+		if i%kernel.Rows == 0 && c.ctx.Err() != nil {
+			return nil, c.ctx.Err()
 		}
-		index := column.NewEncoder()
-		for i := 0; i < target.Len() && (i%kernel.Rows > 0 || c.ctx.Err() == nil); i++ {
-			index.Add(target.Entry(i))
-		}
+		index.Add(target.Entry(i))
+	}
+	if target.storage.Width == 0 {
+		source, _ := from.(listed)
 		return func(codes []uint32) {
 			source.Visit(codes, func(i int, entry []byte) { codes[i] = index.Find(entry) })
-		}, c.ctx.Err()
-	}
-	spaced, _ := to.(progression)
-	if source, ok := from.(progression); ok && !isListed {
-		return func(codes []uint32) {
-			for i, code := range codes {
-				if ordinal, _ := source.ordinal(code); code != 0 {
-					codes[i] = spaced.code(ordinal)
-				}
-			}
 		}, nil
 	}
-	index := map[int64]uint32{}
-	if isListed {
-		if err := c.charge(entryBytes / 2 * to.size()); err != nil {
-			return nil, err
-		}
-		for code := uint32(1); int(code) < to.size() && (code%kernel.Rows > 0 || c.ctx.Err() == nil); code++ {
-			if ordinal, ok := to.ordinal(code); ok { // a key has an ordinal, so it equals no value without one
-				index[ordinal] = code
-			}
-		}
-	}
+	// The types may differ in width, so each value is stored as the target would have it.
+	var stored [16]byte
 	return func(codes []uint32) {
 		for i, code := range codes {
 			if code == 0 {
 				continue
 			}
-			if ordinal, _ := from.ordinal(code); isListed {
-				codes[i] = index[ordinal]
-			} else {
-				codes[i] = spaced.code(ordinal)
+			ordinal, _ := from.ordinal(code)
+			binary.LittleEndian.PutUint64(stored[:], uint64(ordinal))
+			binary.LittleEndian.PutUint64(stored[8:], uint64(ordinal>>63))
+			entry := stored[:target.storage.Width]
+			codes[i] = 0
+			if back, ok := target.storage.Ordinal(entry); ok && back == ordinal {
+				codes[i] = index.Find(entry)
 			}
 		}
-	}, c.ctx.Err()
+	}, nil
+}
+
+func progressionMatcher(from domain, to progression) matcher {
+	spaced, isSpaced := from.(progression)
+	return func(codes []uint32) {
+		for i, code := range codes {
+			if code == 0 {
+				continue
+			}
+			ordinal, _ := spaced.ordinal(code)
+			if !isSpaced { // the call through the interface would take most of the time
+				ordinal, _ = from.ordinal(code)
+			}
+			codes[i] = to.code(ordinal)
+		}
+	}
 }

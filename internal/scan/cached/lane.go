@@ -1,8 +1,11 @@
 package cached
 
 import (
+	"context"
+	"iter"
 	"math/bits"
 
+	"github.com/ballpark-sql/ballpark/internal/engine/turns"
 	"github.com/ballpark-sql/ballpark/internal/scan/column"
 	"github.com/ballpark-sql/ballpark/internal/scan/kernel"
 )
@@ -43,8 +46,8 @@ func (l *lane) grow(slots int) error {
 	if !l.grouping.dense {
 		slots = 1 << bits.Len(uint(slots-1))
 	}
-	if slots > largestRoot {
-		return unsupportedf("it has too many cells")
+	if !l.grouping.dense && slots > largestDirectory {
+		return errTooLarge
 	}
 	if err := l.charge(l.bytes(slots)); err != nil {
 		return err
@@ -61,6 +64,31 @@ func (l *lane) grow(slots int) error {
 	freed := l.bytes(l.room)
 	l.room = slots
 	return l.charge(-freed)
+}
+
+// run accumulates the stretches that start at some places.
+func (l *lane) run(ctx context.Context, parts []column.Part, stretches iter.Seq[column.Place]) error {
+	slots := kernel.Rows
+	if l.grouping.dense {
+		slots = l.grouping.slots()
+	}
+	if err := l.grow(slots); err != nil {
+		return err
+	}
+	s := &scratch{}
+	b, narrower := &batch{scratch: s}, &batch{scratch: s}
+	for at := range stretches {
+		if err := turns.Wait(ctx); err != nil {
+			return err
+		}
+		part := parts[at.Part]
+		for end := min(at.Tile+stretchTiles, part.Tiles()); at.Tile < end; at.Tile++ {
+			if err := l.scan(at, part.RowsOf(at.Tile), b, narrower); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // scan accumulates the first rows of a tile. It overwrites two batches.
@@ -107,9 +135,7 @@ func (l *lane) place(b *batch) error {
 	var numbers [kernel.Rows]uint64
 	l.grouping.number(b, numbers[:b.n])
 	b.slots = b.slotBuffer[:b.n]
-	for i := range b.slots {
-		b.slots[i] = l.directory.slotOf(numbers[i])
-	}
+	l.directory.place(b.slots, numbers[:b.n])
 	return nil
 }
 
@@ -121,11 +147,12 @@ func (l *lane) absorb(other *lane) error {
 		return nil
 	case !g.dense:
 		into = make([]uint32, len(other.directory.numbers))
-		for i, number := range other.directory.numbers {
-			if err := l.grow(len(l.directory.numbers) + 1); err != nil {
+		for from := 0; from < len(into); from += kernel.Rows {
+			to := min(from+kernel.Rows, len(into))
+			if err := l.grow(len(l.directory.numbers) + to - from); err != nil {
 				return err
 			}
-			into[i] = l.directory.slotOf(number)
+			l.directory.place(into[from:to], other.directory.numbers[from:to])
 		}
 	case g.replicas > 1:
 		into = make([]uint32, other.room)

@@ -108,7 +108,8 @@ func (c *compiler) offer(l *lane) (*Result, error) {
 	var items []string
 	for i, key := range c.keys {
 		own := duck.Column{Name: cells.KeyName(i), Type: key.t}
-		feed.Columns, items = append(feed.Columns, coded(own, key.domain, l.keyCodes(i, t.cells))), append(items, duck.Name(own.Name))
+		feed.Columns = append(feed.Columns, coded(own, key.domain, l.keyCodes(i, t.cells)))
+		items = append(items, duck.Name(own.Name))
 	}
 	for _, out := range c.outputs {
 		columns, item, err := out(t)

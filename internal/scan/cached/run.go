@@ -146,6 +146,7 @@ func (c *compiler) accumulate() (*lane, error) {
 			stretches = append(stretches, column.Place{Part: i, Tile: tile})
 		}
 	}
+	c.scanned = true
 	count, fixed := c.lanesFor(g, len(stretches))
 	lanes := make([]*lane, count)
 	var taken atomic.Int64
@@ -153,30 +154,19 @@ func (c *compiler) accumulate() (*lane, error) {
 	group.SetLimit(c.config.Threads)
 	for i := range lanes {
 		lanes[i] = &lane{plan: &c.plan, grouping: g, charge: c.charge}
-		work := func() error {
-			l, s := lanes[i], &scratch{}
-			b, narrower := &batch{scratch: s}, &batch{scratch: s}
-			slots := kernel.Rows
-			if g.dense {
-				slots = g.slots()
-			}
-			err := l.grow(slots)
-			for next := i; err == nil; next += len(lanes) {
+		own := func(yield func(column.Place) bool) {
+			for next := i; ; next += count {
 				if !fixed {
 					next = int(taken.Add(1) - 1)
 				}
-				if next >= len(stretches) {
-					break
-				}
-				err = turns.Wait(ctx)
-				at, part := stretches[next], c.parts[stretches[next].Part]
-				for end := min(at.Tile+stretchTiles, part.Tiles()); at.Tile < end && err == nil; at.Tile++ {
-					err = l.scan(at, part.RowsOf(at.Tile), b, narrower)
+				if next >= len(stretches) || !yield(stretches[next]) {
+					return
 				}
 			}
-			return err
 		}
-		group.Go(func() error { return cache.Guard(work) })
+		group.Go(func() error {
+			return cache.Guard(func() error { return lanes[i].run(ctx, c.parts, own) })
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err

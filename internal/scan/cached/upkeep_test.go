@@ -193,6 +193,23 @@ func TestCancelledFillsAddUp(t *testing.T) {
 	}
 }
 
+func TestAFillResumesWithinAPiece(t *testing.T) {
+	slow(t)
+	r := newRig(t).write("t/a.parquet", 0, 300000, "'value ' || hash(i) % 50000 AS s, nullif(i % 1000, 7) AS n").record("t")
+	r.config.PartRows = 0
+	r = r.restart()
+	const sql = "SELECT s, sum(n), min(n) FROM t GROUP BY 1"
+	pass, program := r.prepare(sql)
+	for wait := time.Millisecond; program.Missing(); wait += time.Millisecond / 4 {
+		ctx, cancel := context.WithTimeout(t.Context(), wait)
+		if err := program.Fill(ctx); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatal(err)
+		}
+		cancel()
+	}
+	r.compare(sql, pass, testbed.Must(r.restart().answer(pass)))
+}
+
 func TestSeveralProcessesFillAndClearAtOnce(t *testing.T) {
 	slow(t)
 	r := tripsRig(t, 12000)

@@ -90,7 +90,7 @@ func (c *compiler) open(spec column.Spec) (*view, error) {
 	if v := c.opened[specID(spec)]; v != nil {
 		return v, nil
 	}
-	loaded, err := c.Scanner.columns.Load(c.ctx, spec)
+	loaded, err := c.store.Load(c.ctx, spec)
 	switch {
 	case errors.Is(err, column.ErrMissing):
 		return nil, missingError{spec}

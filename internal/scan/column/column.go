@@ -76,7 +76,9 @@ func (c *Column) Intact() bool {
 // Config sizes a Store.
 type Config struct {
 	Threads int
-	// PartRows is the most rows in a piece. Zero asks for the default, which takes well under a second to fill.
+	// A fill takes at most about FillBytes of memory, and one that is cancelled keeps at most PausedBytes.
+	FillBytes, PausedBytes int64
+	// PartRows is the most rows in a piece. Zero asks for the default.
 	PartRows int64
 }
 
@@ -87,6 +89,7 @@ type Store struct {
 	config Config
 	parts  *memo.Cache[string, []Part]
 	zone   atomic.Pointer[string]
+	paused atomic.Pointer[progress]
 
 	mu sync.Mutex
 	// open has the last version that was loaded from each folder.

@@ -44,24 +44,21 @@ func (s *Store) Sweep(table *catalog.Snapshot) {
 
 // A filler writes the missing pieces of one column.
 type filler struct {
-	store       *Store
-	spec        Spec
-	folder      *cache.Folder
-	kept        []*cache.Folder
-	memoryBytes int64
-	missingRows int64
+	*progress
+	store  *Store
+	spec   Spec
+	folder *cache.Folder
+	kept   []*cache.Folder
+	// So many of the encoder's entries are on disk, in so many segments.
+	written, segments int
+	missingRows       int64
 	// judged says that the column's size has been foreseen.
 	judged atomic.Bool
-
-	// With a dictionary, so many of the encoder's entries are on disk, in a chain of segments that ends in last.
-	encoder           *Encoder
-	written, segments int
-	last              link
 }
 
-// Fill caches what is missing of a column, within some memory, and evicts none of the kept folders for it.
+// Fill caches what is missing of a column, and evicts none of the kept folders for it.
 // After it succeeds, Load gives the column or ErrRefused. However it ends, the pieces that it finished stay.
-func (s *Store) Fill(ctx context.Context, spec Spec, kept []*cache.Folder, memoryBytes int64) error {
+func (s *Store) Fill(ctx context.Context, spec Spec, kept []*cache.Folder) error {
 	folder, err := s.folder(ctx, spec)
 	if err != nil {
 		return err
@@ -72,24 +69,31 @@ func (s *Store) Fill(ctx context.Context, spec Spec, kept []*cache.Folder, memor
 	}
 	defer unlock()
 	defer s.closeEvicted()
-	f := &filler{store: s, spec: spec, folder: folder, kept: kept, memoryBytes: memoryBytes}
+	f := &filler{store: s, spec: spec, folder: folder, kept: kept}
+	err = f.run(ctx)
+	if r, gaveUp := errors.AsType[refusal](err); gaveUp {
+		return f.refuse(ctx, r.Part)
+	}
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) && f.progress != nil && f.heapBytes() <= s.config.PausedBytes {
+		s.paused.Store(f.progress)
+	}
+	return err
+}
+
+func (f *filler) run(ctx context.Context) error {
 	missing, err := f.resume(ctx)
 	if err != nil {
 		return err
 	}
-	group, groupCtx := errgroup.WithContext(ctx)
+	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(1)
-	if f.encoder == nil {
-		group.SetLimit(max(1, min(s.config.Threads, int(memoryBytes/pieceBytes))))
+	if config := f.store.config; f.encoder == nil {
+		group.SetLimit(max(1, min(config.Threads, int(config.FillBytes/pieceBytes))))
 	}
 	for _, part := range missing {
-		group.Go(func() error { return f.fill(groupCtx, part) })
+		group.Go(func() error { return f.fill(ctx, part) })
 	}
-	err = group.Wait()
-	if r, gaveUp := errors.AsType[refusal](err); gaveUp {
-		return f.refuse(ctx, r.Part)
-	}
-	return err
+	return group.Wait()
 }
 
 // resume takes up the dictionary, removes the files that do not agree with it, and lists the parts with no piece.
@@ -99,7 +103,8 @@ func (f *filler) resume(ctx context.Context) (missing []Part, err error) {
 		return nil, nil
 	}
 	dictionary := openDictionary(seals)
-	f.written, f.segments, f.last = dictionary.Len(), len(dictionary.segments), dictionary.last()
+	f.written, f.segments = dictionary.Len(), len(dictionary.segments)
+	f.progress = f.store.takeProgress(f.folder.String(), dictionary.last())
 	for i := range f.segments {
 		delete(seals, segmentName(i))
 	}
@@ -126,22 +131,24 @@ func (f *filler) resume(ctx context.Context) (missing []Part, err error) {
 	return missing, f.learn(ctx, dictionary)
 }
 
-// learn starts the encoder with the entries that are on disk.
+// learn gives the encoder the entries on disk that it lacks.
 func (f *filler) learn(ctx context.Context, dictionary *Dictionary) error {
-	f.encoder = NewEncoder()
+	if f.encoder == nil {
+		f.encoder = NewEncoder()
+	}
 	err := cache.Guard(func() error {
-		for i := range dictionary.Len() {
-			f.encoder.Add(dictionary.Entry(i))
+		for i := f.encoder.Dictionary.Len(); i < dictionary.Len(); i++ {
 			if i%kernel.Rows == 0 && ctx.Err() != nil {
 				return ctx.Err()
 			}
 			if f.overfull() {
 				return fmt.Errorf("%w: a dictionary needs more memory", cache.ErrFull)
 			}
+			f.encoder.Add(dictionary.Entry(i))
 		}
 		return nil
 	})
-	if err == nil && slices.ContainsFunc(dictionary.segments, func(s segment) bool { return !s.file.Intact() }) {
+	if slices.ContainsFunc(dictionary.segments, func(s segment) bool { return !s.file.Intact() }) {
 		return cache.ErrDamaged
 	}
 	return err
@@ -149,7 +156,7 @@ func (f *filler) learn(ctx context.Context, dictionary *Dictionary) error {
 
 // overfull allows for the copies that growing makes.
 func (f *filler) overfull() bool {
-	return int64(f.encoder.HeapBytes()) > min(f.memoryBytes/2, maxDictionaryBytes)
+	return int64(f.encoder.HeapBytes()) > min(f.store.config.FillBytes/2, maxDictionaryBytes)
 }
 
 // A refusal is the error for a part that the column cannot hold.
@@ -170,15 +177,17 @@ func (f *filler) fill(ctx context.Context, part Part) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w, err := f.read(ctx, part, "")
+	w := f.writer(part)
+	err := f.read(ctx, part, w, "")
 	if errors.Is(err, errOutOfOrder) { // as it is after a long IN list
-		w, err = f.read(ctx, part, " ORDER BY 1")
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
+		err = f.read(ctx, part, w, " ORDER BY 1")
 	}
 	if changed := checkSource(part.file); changed != nil {
+		f.forget(part)
 		return changed
+	}
+	if _, gaveUp := errors.AsType[refusal](err); !gaveUp && ctx.Err() != nil {
+		return ctx.Err()
 	}
 	if failure, ok := errors.AsType[*duck.Error](err); ok && slices.Contains(valueErrors, failure.Kind) {
 		return refusal{part}
@@ -199,6 +208,9 @@ func (f *filler) fill(ctx context.Context, part Part) error {
 		f.written, f.segments, f.last = f.encoder.Dictionary.Len(), f.segments+1, linkOf(sum)
 	}
 	_, err = f.folder.Write(ctx, part.name, w.finish(f.last), f.kept)
+	if err == nil {
+		f.forget(part)
+	}
 	return err
 }
 
@@ -217,13 +229,13 @@ func checkSource(file *catalog.File) error {
 	return err
 }
 
-// read has DuckDB compute a part's values, and encodes them.
-func (f *filler) read(ctx context.Context, part Part, order string) (*pieceWriter, error) {
-	next, end := part.first, part.first+int64(part.Rows)
+// read has DuckDB compute the values of a part that a writer lacks, and encodes them. It adds whole chunks or none.
+func (f *filler) read(ctx context.Context, part Part, w *pieceWriter, order string) error {
+	next, end := part.first+w.added, part.first+int64(part.Rows)
+	relation := catalog.Files{*part.file}.Relation(f.spec.Table.Columns)
 	sql := fmt.Sprintf("SELECT %[1]s, CAST(%[2]s AS %[3]s) FROM %[4]s WHERE %[1]s >= %[5]d AND %[1]s < %[6]d%[7]s",
-		duck.Name(catalog.RowColumn), f.spec.Expr, f.spec.Type, catalog.Files{*part.file}.Relation(f.spec.Table.Columns), next, end, order)
-	w, storage := &pieceWriter{footer: footer{Range: emptyRange}}, f.spec.Type.Storage()
-	ordinals := make([]int64, duck.FeedRows)
+		duck.Name(catalog.RowColumn), f.spec.Expr, f.spec.Type, relation, next, end, order)
+	storage, ordinals := f.spec.Type.Storage(), make([]int64, duck.FeedRows)
 	err := f.store.engine.Each(ctx, sql, func(chunk duck.Chunk) error {
 		for _, row := range duck.Slice[int64](&chunk.Columns[0]) {
 			if row != next {
@@ -245,7 +257,7 @@ func (f *filler) read(ctx context.Context, part Part, order string) (*pieceWrite
 	if err == nil && next != end {
 		err = errChanged
 	}
-	return w, err
+	return err
 }
 
 // encode gives the ordinals of some rows, and reports whether the column can hold them.
@@ -253,8 +265,8 @@ func (f *filler) encode(values *duck.Vector, storage duck.Storage, ordinals []in
 	if f.encoder == nil {
 		return values.Ordinals(storage, ordinals)
 	}
-	for row := range ordinals {
-		ordinals[row] = int64(f.encoder.Code(values, row)) - 1
+	for row, code := range f.encoder.Codes(values, len(ordinals)) {
+		ordinals[row] = int64(code) - 1
 	}
 	return f.encoder.Dictionary.Len() <= max(f.spec.Entries, f.written) && !f.overfull()
 }

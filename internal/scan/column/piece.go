@@ -83,6 +83,7 @@ type pieceWriter struct {
 	footer
 	data  []byte
 	zones []Zone
+	added int64
 	// The tile in hand has so many rows.
 	rows     int
 	ordinals kernel.Numbers[int64]
@@ -91,6 +92,7 @@ type pieceWriter struct {
 
 // add appends rows with some ordinals, but for those that null, if it is not nil, says are NULL.
 func (w *pieceWriter) add(ordinals []int64, null func(row int) bool) {
+	w.added += int64(len(ordinals))
 	for done := 0; done < len(ordinals); {
 		n := copy(w.ordinals[w.rows:], ordinals[done:])
 		for i := 0; null != nil && i < n; i++ {
