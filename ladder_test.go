@@ -72,6 +72,7 @@ func (l *lab) climbs(c claim, digit int) (rung string) {
 
 func TestSummariesAnswerAsDuckDBDoes(t *testing.T) {
 	slow.Test(t)
+	t.Parallel()
 	l := newLadder(t)
 	round := func(digit int, fromSummaries bool) {
 		t.Helper()
@@ -160,5 +161,26 @@ func TestScalarSubqueriesAreRunOnceForEachVersion(t *testing.T) {
 			t.Errorf("it came from %q", rung)
 		}
 		l.write(file, 1000, strings.Replace(ladderRows, "- 2 END", "+ 1 END", 1))
+	}
+}
+
+func TestACommandKeepsItsOwnPassWhereThatIsCheap(t *testing.T) {
+	slow.Test(t)
+	t.Parallel()
+	l := newLab(t).table(1<<22, "i % 7 AS k, i % 11 AS j, i % 1000 AS x")
+	for _, step := range []struct {
+		sql, rung string
+		collects  bool
+	}{
+		{"SELECT k, min(x) FROM t WHERE j = 1 GROUP BY k", "", false},
+		{"SELECT k, median(x % 3) FROM t WHERE j > 1 GROUP BY k", "", false},
+		{"SELECT k, min(x) FROM t WHERE j > 1 GROUP BY k", "summary", true},
+		{"SELECT k, min(x) FROM t WHERE j = 2 GROUP BY k", "summary", false},
+	} {
+		answer := l.query(step.sql)
+		fault := l.fault(claim{sql: step.sql, keys: 1}, answer)
+		if fault != "" || answer.Stats.Sample != step.rung || noted(answer, ballpark.NoteLearned) != step.collects {
+			t.Errorf("%s came from %q: %s %v", step.sql, answer.Stats.Sample, fault, answer.Notes)
+		}
 	}
 }

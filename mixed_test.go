@@ -56,3 +56,22 @@ func TestOnlyOpenGroupsAreFinishedExactly(t *testing.T) {
 		l.resample(seed, claims...)
 	}, claims...)
 }
+
+func TestANearTieFinishesOnlyItsGroups(t *testing.T) {
+	slow.Test(t)
+	t.Parallel()
+	l := newCollectingLab(t)
+	l.write("a", 400_000, "(u(i, 0) * 2000)::INT AS code, u(i, 2) AS x, 10 * if(code < 100, 1, code // 400 + 2) + u(i, 3) AS price")
+	q := ranked{sql: "SELECT if(code < 100, code // 50 - 2, code // 400), avg(price) FROM t WHERE x < 0.8 GROUP BY 1", tail: "PRESERVE ORDER"}
+	l.ranks(10, func(seed uint64) {
+		l.resample(seed)
+		l.query(q.sql + " " + q.tail)
+		must(0, l.db.Collect(t.Context()))
+	}, q)
+	answer := l.query(q.sql + " " + q.tail)
+	for r, row := range answer.Rows {
+		if tied := row[0].(int64) < 0; tied != (answer.Bounds[r][1] == nil) {
+			t.Errorf("from %q, row %v has bounds %v", answer.Stats.Sample, row, answer.Bounds[r][1])
+		}
+	}
+}

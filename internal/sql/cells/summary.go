@@ -99,7 +99,8 @@ func (p *Pass) From(s *catalog.Summary, relation, fresh string) (sql string, ok 
 	if fresh != "" {
 		rows += " UNION ALL (" + p.SQL(fresh) + ")"
 	}
-	return fmt.Sprintf("SELECT %s FROM (%s) GROUP BY (%s)", strings.Join(slices.Concat(groups, merged), ", "), rows, strings.Join(groups, ", ")), !r.stuck
+	outputs := strings.Join(slices.Concat(groups, merged), ", ")
+	return fmt.Sprintf("SELECT %s FROM (%s) GROUP BY (%s)", outputs, rows, strings.Join(groups, ", ")), !r.stuck
 }
 
 // stored finds a key or a partial by its SQL, or gives nil.
@@ -142,10 +143,11 @@ func (r *reader) byEnds(condition *syntax.Expr) *syntax.Expr {
 	if !ok || stored(r.Keys, KeyName, column.String()) != nil || stored(r.Keys, KeyName, cast(column, duck.Date).String()) == nil {
 		return nil
 	}
+	_, _, limit, _ := condition.AgainstConstant()
 	var ends []*syntax.Expr
 	for _, f := range []Func{Min, Max} {
 		end := stored(r.Partials, PartialName, Partial{Func: f, Args: []*syntax.Expr{column}}.String())
-		if _, _, limit, _ := condition.AgainstConstant(); end == nil || !duck.Type(end.Name).Temporal() || limit.Zoned() && duck.Type(end.Name) != duck.TimestampTZ {
+		if end == nil || !duck.Type(end.Name).Temporal() || limit.Zoned() && duck.Type(end.Name) != duck.TimestampTZ {
 			return nil
 		}
 		ends = append(ends, condition.Renamed(map[string]*syntax.Expr{column.Name: end}))

@@ -45,7 +45,9 @@ func (b Bound) Reduce() (*Reduction, error) {
 }
 
 // Repeats reports whether it needs cells once for each of their rows, and so fails if those are many.
-func (r *Reduction) Repeats() bool { return slices.ContainsFunc(r.groupings, (*cells.Grouping).Repeats) }
+func (r *Reduction) Repeats() bool {
+	return slices.ContainsFunc(r.groupings, (*cells.Grouping).Repeats)
+}
 
 // reduce gives a copy of a block that reads cells wherever it can.
 func (r *Reduction) reduce(b *block.Block) (_ *block.Block, err error) {

@@ -34,6 +34,7 @@ func inPlace(change func(*Rewriter, *block.Block) error) func(*Rewriter, *block.
 var rewrites = map[string]func(*Rewriter, *block.Block) (*block.Block, error){
 	"bind":          inPlace(func(*Rewriter, *block.Block) error { return nil }),
 	"factor_or":     inPlace(func(_ *Rewriter, b *block.Block) error { factorOr(b); return nil }),
+	"join_inner":    inPlace(func(_ *Rewriter, b *block.Block) error { joinInner(b); return nil }),
 	"flatten":       inPlace(func(_ *Rewriter, b *block.Block) error { flatten(b); return nil }),
 	"merge_outer":   inPlace(func(_ *Rewriter, b *block.Block) error { mergeOuter(b); return nil }),
 	"close_scalars": inPlace((*Rewriter).closeScalars),

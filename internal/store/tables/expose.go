@@ -36,7 +36,8 @@ func (s *Set) Expose(ctx context.Context, q *syntax.Query, recheck bool) (*Expos
 		now, err := s.Now(ctx, table.Name, recheck)
 		if ctx.Err() != nil { // the table is not at fault, and other queries need its view
 			return nil, ctx.Err()
-		} else if err != nil {
+		}
+		if err != nil {
 			e.unreadable = err
 		} else if now.Snapshot != nil {
 			e.Tables = append(e.Tables, now)
