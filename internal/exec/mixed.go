@@ -7,13 +7,13 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 )
 
-// mayMix reports whether to finish only the open groups exactly. Where the whole exact answer is as cheap, that is better.
+// mayMix reports whether to finish only the open groups exactly, which takes the cache. Where the whole exact answer is as cheap, that is better.
 func (x *execution) mayMix(ctx context.Context) bool {
 	if x.rehearsal || !x.tables[0].Home.Embedded() {
 		return false
 	}
 	whole := x.reduce(ctx)
-	return whole == nil || x.supplies(ctx, whole, quickRungs) == nil
+	return whole != nil && x.supplies(ctx, whole, bothRungs) != nil && x.supplies(ctx, whole, quickRungs) == nil
 }
 
 // finisher is a refine.Finisher. It reads cells, and never the files.

@@ -27,12 +27,13 @@ type Finisher func(ctx context.Context, s *plan.Scan, keys [][]any) (rows [][]an
 // Finish takes up the run that left this open. It has the groups that no sample would settle
 // finished exactly, and reads on for the others, which keep their estimates.
 func (o *Open) Finish(ctx context.Context, finisher Finisher) (Result, error) {
-	if o.Cause == Rounding { // the counts are exact already, and no sample has been read
+	r, err := o.run, error(o)
+	if r == nil || o.Cause == Rounding || !r.finishable() {
 		return Result{Open: o}, nil
 	}
-	r, err := o.run, error(o)
-	if r == nil || !r.judged || !r.model.Listed || len(r.frame.Plan.Keys) == 0 || r.frame.PerUnit() || r.frame.Uniform() {
-		return Result{Open: o}, nil
+	if len(r.unranked()) > 0 { // until then, the ties cannot be told from the other open pairs
+		r.insists = true
+		err = r.readOn(ctx)
 	}
 	for range maxFinishes {
 		if _, open := errors.AsType[*Open](err); !open || !r.finish(ctx, finisher) {
@@ -41,11 +42,12 @@ func (o *Open) Finish(ctx context.Context, finisher Finisher) (Result, error) {
 		if err = r.judge(); err == nil && !r.met() {
 			err = r.readOn(ctx)
 		}
-		if err == nil && r.unproven() {
-			err = r.leftOpen(Unproven)
-		}
 	}
 	return r.result(ctx, err)
+}
+
+func (r *run) finishable() bool {
+	return r.judged && r.model.Listed && len(r.frame.Plan.Keys) > 0 && !r.frame.PerUnit() && !r.frame.Uniform()
 }
 
 // hopeless lists the open groups that would take most of the samples, or more.

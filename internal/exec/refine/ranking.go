@@ -145,7 +145,7 @@ func (r *run) rankMoves(moves []move) (_ []move, hopeful bool) {
 		ranked[t.number] = true
 		from = max(from, t.depth)
 	}
-	hopeful = from+need <= r.deepest+access.Level/2 || r.read < r.cheap()
+	hopeful = from+need <= r.deepest+access.Level/2 || r.read < r.cheap() || r.insists
 
 	// A look costs about as much as lookRows more rows would, so small samples double.
 	const lookRows = 1 << 16

@@ -50,14 +50,14 @@ func Run(ctx context.Context, frame *access.Frame, path *access.Path, options Op
 	if err == nil {
 		err = r.refine(ctx)
 	}
-	if err == nil && r.unproven() {
-		err = r.leftOpen(Unproven)
-	}
 	return r.result(ctx, err)
 }
 
 // result is that of a run which has stopped with some error, or an *Open, or neither.
 func (r *run) result(ctx context.Context, err error) (Result, error) {
+	if err == nil && r.unproven() {
+		err = r.leftOpen(Unproven)
+	}
 	var result Result
 	if r.judged && (err == nil || ctx.Err() != nil || r.timed()) && !r.unproven() {
 		result.Estimate = r.estimate()
@@ -101,6 +101,8 @@ type run struct {
 	pace         pace
 	// finishedRows is about how many the finished groups have.
 	finishedRows float64
+	// insists says to read on for the pairs that can be ordered, although some cannot.
+	insists bool
 }
 
 func newRun(ctx context.Context, frame *access.Frame, path *access.Path, options Options) (*run, error) {
