@@ -52,6 +52,16 @@ func (c *compiler) ask(s *subject, from, to int, items, rest string, visit func(
 	return err
 }
 
+// sift adds to a set those of a subject's cases, from one number up to another, in which it is true.
+func (c *compiler) sift(s *subject, from, to int, passed kernel.Set) error {
+	return c.ask(s, from, to, "", " WHERE "+s.expr.String(), func(numbers []uint32, _ duck.Chunk) error {
+		for _, number := range numbers {
+			passed.Add(number)
+		}
+		return nil
+	})
+}
+
 // evaluate makes a view of a subject's values.
 func (c *compiler) evaluate(s *subject, t duck.Type) (*view, error) {
 	f, err := c.find(s.id, 4*(s.cases+s.root.size()), func(f *finding) error {
@@ -86,14 +96,8 @@ func (c *compiler) holding(s *subject) (kernel.Set, error) {
 		// So there are several statements, each with its own words of the set.
 		var group errgroup.Group
 		cases, share := kernel.NewSet(s.cases), max(2*smallDomain, s.cases/c.config.Threads/64*64+64)
-		add := func(numbers []uint32, _ duck.Chunk) error {
-			for _, number := range numbers {
-				cases.Add(number)
-			}
-			return nil
-		}
 		for from := 0; from < s.cases; from += share {
-			group.Go(func() error { return c.ask(s, from, min(from+share, s.cases), "", " WHERE "+s.expr.String(), add) })
+			group.Go(func() error { return c.sift(s, from, min(from+share, s.cases), cases) })
 		}
 		err := group.Wait()
 		f.set = cases

@@ -6,7 +6,7 @@ import (
 )
 
 // sparseRows is the most rows of a tile that are quicker read one by one than all together.
-const sparseRows = 128
+const sparseRows = 160
 
 // A stack lends buffers. The last to come back is the next to go, so it is still in the processor's cache.
 type stack[T any] []*T
@@ -28,7 +28,7 @@ type scratch struct {
 	integers stack[kernel.Numbers[int64]]
 	floats   stack[kernel.Numbers[float64]]
 	masks    stack[kernel.Mask]
-	lists    stack[[kernel.Rows]uint16]
+	lists    stack[kernel.List]
 }
 
 // A batch is the n rows of a tile that a mask has. Its vectors have just those, in order.
@@ -44,7 +44,7 @@ type batch struct {
 	serial     int
 	measures   []*remembered
 	listed     []uint16
-	listBuffer [kernel.Rows]uint16
+	listBuffer kernel.List
 	slotBuffer kernel.Codes
 }
 

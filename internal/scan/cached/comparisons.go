@@ -3,11 +3,11 @@ package cached
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/scan/calendar"
+	"github.com/ballpark-sql/ballpark/internal/scan/kernel"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
@@ -131,16 +131,13 @@ func (c *compiler) search(v *view, test *syntax.Expr) (least []int64, err error)
 		unit, steps := max(1, rest.Step), rest.Steps(rest.Greatest)
 		stride := steps/probes + 1
 		points := progression{rest.Least, stride * unit, int(steps / stride)}
-		s := &subject{inputs: []input{{t: v.t, domain: points}}}
-		first := uint32(points.size())
-		err := c.ask(s, 1, points.size(), "", " WHERE "+test.String(), func(passed []uint32, _ duck.Chunk) error {
-			if len(passed) > 0 {
-				first = min(first, slices.Min(passed))
-			}
-			return nil
-		})
-		if err != nil {
+		passed := kernel.NewSet(points.size())
+		if err := c.sift(&subject{expr: test, inputs: []input{{t: v.t, domain: points}}}, 1, points.size(), passed); err != nil {
 			return nil, err
+		}
+		first := uint32(1)
+		for int(first) < points.size() && !passed.Has(first) {
+			first++
 		}
 		if int(first) < points.size() {
 			passes, _ := points.ordinal(first)

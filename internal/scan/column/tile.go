@@ -165,7 +165,7 @@ func fillGaps(ordinals *kernel.Numbers[int64], nulls *kernel.Mask, n int) bool {
 	if first == n {
 		return false
 	}
-	var buffer [kernel.Rows]uint16
+	var buffer kernel.List
 	for _, row := range nulls.List(&buffer) {
 		ordinals[row] = ordinals[first]
 	}

@@ -65,16 +65,22 @@ func (m *Mask) Add(other *Mask) {
 	}
 }
 
+// A List has the numbers of some rows, and room for a few beyond them.
+type List [Rows + 4]uint16
+
 // List gives the rows whose bits are set, in a buffer.
-func (m *Mask) List(buffer *[Rows]uint16) []uint16 {
-	n := 0
+func (m *Mask) List(buffer *List) []uint16 { return buffer[:list(buffer, m)] }
+
+var list = listPortably
+
+func listPortably(rows *List, m *Mask) (n int) {
 	for i, word := range m {
 		for ; word != 0; word &= word - 1 {
-			buffer[n%Rows] = uint16(i*64 + bits.TrailingZeros64(word))
+			rows[n%Rows] = uint16(i*64 + bits.TrailingZeros64(word))
 			n++
 		}
 	}
-	return buffer[:n]
+	return n
 }
 
 // Extract gives the bits of a mask for just the rows of a wider one, moved to the front as Compact moves codes.

@@ -3,7 +3,7 @@ package kernel
 import "golang.org/x/sys/cpu"
 
 func init() {
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasPOPCNT || !cpu.X86.HasBMI2 {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasPOPCNT || !cpu.X86.HasBMI1 || !cpu.X86.HasBMI2 {
 		return
 	}
 	for width := range layouts {
@@ -19,7 +19,7 @@ func init() {
 	Unpack, Within, Among, Blank, Compact = unpackVectors, withinAVX, amongVectors, blankAVX, compactAVX
 	Combine, Translate, gather, Scale, Whole = combineAVX, translateAVX, gatherAVX, scaleAVX, wholeAVX
 	Add, Subtract, Multiply, Divide = addAVX, subtractAVX, multiplyAVX, divideAVX
-	extractWord, AddPairs = extractWordBMI, addPairsAVX
+	list, extractWord, AddPairs = listBMI, extractWordBMI, addPairsAVX
 }
 
 // A layout locates eight packed values, four in each half of a vector.
@@ -109,5 +109,8 @@ func divideAVX(a, b *Numbers[float64], n int)
 
 //go:noescape
 func addPairsAVX(moments []Moments, slots []uint32, xs, ys *Numbers[float64])
+
+//go:noescape
+func listBMI(rows *List, m *Mask) (n int)
 
 func extractWordBMI(word, rows uint64) uint64

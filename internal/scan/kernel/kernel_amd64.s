@@ -384,3 +384,38 @@ test:
 first:
 	VMOVUPD X0, Moments_OriginX(R8)
 	JMP     add
+
+// NEXT_ROW writes the first row that AX has left, of those from CX on.
+#define NEXT_ROW(i) \
+	TZCNTQ AX, DX \
+	BLSRQ  AX, AX \
+	ADDL   CX, DX \
+	MOVW   DX, (2*i)(R8)
+
+// This writes four rows at a time, whether or not the word has so many: a branch for each would be mispredicted.
+TEXT ·listBMI(SB), NOSPLIT, $0-24
+	MOVQ rows+0(FP), DI
+	MOVQ m+8(FP), SI
+	XORQ BX, BX
+	XORQ CX, CX
+
+word:
+	MOVQ    (SI), AX
+	LEAQ    (DI)(BX*2), R8
+	POPCNTQ AX, DX
+	ADDQ    DX, BX
+
+four:
+	NEXT_ROW(0)
+	NEXT_ROW(1)
+	NEXT_ROW(2)
+	NEXT_ROW(3)
+	ADDQ  $8, R8
+	TESTQ AX, AX
+	JNZ   four
+	ADDQ  $8, SI
+	ADDQ  $64, CX
+	CMPQ  CX, $const_Rows
+	JNE   word
+	MOVQ  BX, n+16(FP)
+	RET
