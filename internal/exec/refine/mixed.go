@@ -55,7 +55,9 @@ func (r *run) hopeless() []int {
 	open := r.openGroups()
 	outlook := r.newForecast(open, 0)
 	outlook.failingAt(r.tranches, max(r.deepest-access.Level, 0))
-	groups := sorted(append(outlook.verdict.Open(), r.unranked()...))
+	// A large group is often unranked only for being paired with a rare one.
+	unranked := slices.DeleteFunc(r.unranked(), func(i int) bool { return finishedShare*r.groups[i].ListedRows > r.frame.Table.Rows() })
+	groups := sorted(append(outlook.verdict.Open(), unranked...))
 	if len(groups) == 0 { // the forecast is at fault
 		groups = open
 	}
