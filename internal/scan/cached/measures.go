@@ -154,12 +154,12 @@ func converted(read func(*batch, *integers), exact bool) func(*batch, *floats) {
 	return func(b *batch, numbers *floats) {
 		ordinals := b.integers.take()
 		read(b, ordinals)
-		for i, ordinal := range ordinals[:b.n] {
-			if exact {
+		if exact {
+			for i, ordinal := range ordinals[:b.n] {
 				numbers[i] = float64(ordinal)
-			} else {
-				numbers[i] = duck.OrdinalFloat(ordinal)
 			}
+		} else {
+			kernel.Floats(numbers, ordinals, b.n)
 		}
 		b.integers.give(ordinals)
 	}

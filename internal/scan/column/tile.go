@@ -1,9 +1,7 @@
 package column
 
 import (
-	"encoding/binary"
 	"math"
-	"math/bits"
 	"unsafe"
 
 	"github.com/ballpark-sql/ballpark/internal/scan/kernel"
@@ -84,17 +82,7 @@ func (t Tile) Unpack(codes *kernel.Codes, rows []uint16, add uint32) {
 
 // Within keeps the rows of a Wide tile whose Steps are from lo to hi.
 func (t Tile) Within(m *kernel.Mask, lo, hi uint64) {
-	for i, word := range m {
-		if word == 0 {
-			continue
-		}
-		var failed uint64
-		for row, packed := 0, (*[8 * 64]byte)(t.packed[8*64*i:]); row < 64; row++ {
-			_, beyond := bits.Sub64(hi-lo, binary.LittleEndian.Uint64(packed[8*row:])-lo, 0)
-			failed |= beyond << row
-		}
-		m[i] = word &^ failed
-	}
+	kernel.WithinWide(m, (*kernel.Wide)(t.packed), lo, hi)
 }
 
 // Ordinals gives those of some rows. Nil stands for all the rows. It overwrites spare.
@@ -103,21 +91,13 @@ func (t Tile) Ordinals(ordinals *kernel.Numbers[int64], rows []uint16, spare *ke
 	if rows == nil {
 		n = kernel.Rows
 	}
-	switch {
-	case !t.Wide():
-		t.Unpack(spare, rows, 0)
-		for i, steps := range spare[:n] {
-			ordinals[i] = least + int64(uint64(steps)*step)
-		}
-	case rows == nil:
-		packed := (*[8 * kernel.Rows]byte)(t.packed)
-		for i := range ordinals {
-			ordinals[i] = least + int64(binary.LittleEndian.Uint64(packed[8*i:])*step)
-		}
-	default:
-		for i, row := range rows {
-			ordinals[i] = least + int64(binary.LittleEndian.Uint64(t.packed[8*int(row):])*step)
-		}
+	if t.Wide() {
+		(*kernel.Wide)(t.packed).Unpack(ordinals, rows, step, least)
+		return
+	}
+	t.Unpack(spare, rows, 0)
+	for i, steps := range spare[:n] {
+		ordinals[i] = least + int64(uint64(steps)*step)
 	}
 }
 

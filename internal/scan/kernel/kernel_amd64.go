@@ -19,6 +19,7 @@ func init() {
 	Unpack, Within, Among, Blank, Compact = unpackVectors, withinAVX, amongVectors, blankAVX, compactAVX
 	Combine, Translate, gather, Scale, Whole = combineAVX, translateAVX, gatherAVX, scaleAVX, wholeAVX
 	Add, Subtract, Multiply, Divide = addAVX, subtractAVX, multiplyAVX, divideAVX
+	WithinWide, unpackWide, Floats = withinWideAVX, unpackWideAVX, floatsAVX
 	list, extractWord, AddPairs = listBMI, extractWordBMI, addPairsAVX
 }
 
@@ -109,6 +110,15 @@ func divideAVX(a, b *Numbers[float64], n int)
 
 //go:noescape
 func addPairsAVX(moments []Moments, slots []uint32, xs, ys *Numbers[float64])
+
+//go:noescape
+func withinWideAVX(m *Mask, w *Wide, lo, hi uint64)
+
+//go:noescape
+func unpackWideAVX(numbers *Numbers[int64], w *Wide, add int64)
+
+//go:noescape
+func floatsAVX(numbers *Numbers[float64], ordinals *Numbers[int64], n int)
 
 //go:noescape
 func listBMI(rows *List, m *Mask) (n int)

@@ -419,3 +419,81 @@ four:
 	JNE   word
 	MOVQ  BX, n+16(FP)
 	RET
+
+// BEYOND shifts into R8 a bit for each of four values that is out of range. Y6 is -lo and Y7 is hi-lo,
+// each with its sign flipped, since the comparison is signed.
+#define BEYOND(offset) \
+	VPADDQ    offset(SI), Y6, Y0 \
+	VPCMPGTQ  Y7, Y0, Y0         \
+	VMOVMSKPD Y0, AX             \
+	ORQ       AX, R8             \
+	RORQ      $4, R8
+
+TEXT ·withinWideAVX(SB), NOSPLIT, $0-32
+	MOVQ         m+0(FP), DI
+	MOVQ         w+8(FP), SI
+	MOVQ         lo+16(FP), AX
+	NEGQ         AX
+	BTCQ         $63, AX
+	VMOVQ        AX, X6
+	VPBROADCASTQ X6, Y6
+	ADDQ         hi+24(FP), AX
+	VMOVQ        AX, X7
+	VPBROADCASTQ X7, Y7
+	MOVQ         $(const_Rows/64), CX
+
+word:
+	XORQ R8, R8
+	LEAQ 512(SI), DX
+	CMPQ (DI), $0
+	JEQ  next
+
+sixteen:
+	PREFETCHT1 4096(SI)
+	PREFETCHT1 4160(SI)
+	BEYOND(0)
+	BEYOND(32)
+	BEYOND(64)
+	BEYOND(96)
+	ADDQ       $128, SI
+	CMPQ       SI, DX
+	JNE        sixteen
+	NOTQ       R8
+	ANDQ       R8, (DI)
+
+next:
+	MOVQ DX, SI
+	ADDQ $8, DI
+	DECQ CX
+	JNZ  word
+	VZEROUPPER
+	RET
+
+#define SHIFT \
+	PREFETCHT1 4096(SI)(AX*8)     \
+	VPADDQ     (SI)(AX*8), Y7, Y0 \
+	VMOVDQU    Y0, (DI)(AX*8)
+
+TEXT ·unpackWideAVX(SB), NOSPLIT, $0-24
+	MOVQ         numbers+0(FP), DI
+	MOVQ         w+8(FP), SI
+	VPBROADCASTQ add+16(FP), Y7
+	MOVQ         $const_Rows, CX
+	EACH(SHIFT, 4)
+	RET
+
+// Y7 is zero.
+#define FLOATS \
+	VMOVDQU  (SI)(AX*8), Y0 \
+	VPCMPGTQ Y0, Y7, Y1     \
+	VPSRLQ   $1, Y1, Y1     \
+	VPXOR    Y1, Y0, Y0     \
+	VMOVDQU  Y0, (DI)(AX*8)
+
+TEXT ·floatsAVX(SB), NOSPLIT, $0-24
+	MOVQ  numbers+0(FP), DI
+	MOVQ  ordinals+8(FP), SI
+	MOVQ  n+16(FP), CX
+	VPXOR Y7, Y7, Y7
+	EACH(FLOATS, 4)
+	RET

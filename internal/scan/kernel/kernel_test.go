@@ -101,6 +101,23 @@ func TestVectorKernelsAgreeWithPortableOnes(t *testing.T) {
 		agree(t, "AddPairs", [9]Moments{}, AddPairs, addPairsPortably, func(f pairs, to *[9]Moments) {
 			f(to[:], base[:n-1], &xs, &ys)
 		})
+		var steps [Rows]uint64
+		var ordinals integers
+		for row := range steps {
+			steps[row], ordinals[row] = r.Uint64(), r.Int64()/2*int64(1-row%2*2)
+		}
+		wide := (*Wide)(Pack(nil, &steps, 64))
+		from, to := min(steps[0], steps[n-1]), max(steps[0], steps[n-1])
+		agree(t, "WithinWide", m, WithinWide, withinWidePortably, func(f func(*Mask, *Wide, uint64, uint64), m *Mask) {
+			f(m, wide, from, to)
+		})
+		agree(t, "unpackWide", ordinals, unpackWide, unpackWidePortably, func(f func(*integers, *Wide, int64), to *integers) {
+			f(to, wide, -5)
+		})
+		agree(t, "Floats", xs, Floats, floatsPortably, func(f func(*floats, *integers, int), to *floats) {
+			f(to, &ordinals, n)
+			clear(to[n:])
+		})
 		type arithmetic = func(a, b *floats, n int)
 		for name, forms := range map[string][2]arithmetic{
 			"Add": {Add, addPortably}, "Subtract": {Subtract, subtractPortably},
