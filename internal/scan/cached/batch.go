@@ -98,6 +98,20 @@ func (b *batch) read(r root) *kernel.Codes {
 	return codes
 }
 
+// readOrdinals gives the rows' ordinals in a column.
+func (b *batch) readOrdinals(c *column.Column, ordinals *integers) {
+	spare := b.codes.take()
+	defer b.codes.give(spare)
+	if b.n <= 2*sparseRows {
+		c.Tile(b.at).Ordinals(ordinals, b.rows(), spare)
+		return
+	}
+	c.Tile(b.at).Ordinals(ordinals, nil, spare)
+	if b.n < kernel.Rows {
+		kernel.CompactWide(ordinals, &b.mask)
+	}
+}
+
 // eachSlot is slots, even where all are the same.
 func (b *batch) eachSlot() []uint32 {
 	if b.slots != nil {

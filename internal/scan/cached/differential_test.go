@@ -31,12 +31,13 @@ const hostile = `i AS id, (i * 7919 % 1009 * 1000003000)::BIGINT AS sparse, (has
 	TIMESTAMP '2024-03-08' + to_seconds(i * 37) AS ts, DATE '2024-01-01' + (u(i, 10) * 400)::INT AS day,
 	CASE WHEN i % 13 > 0 THEN TIMESTAMPTZ '2024-10-30 00:00:00+00' + to_microseconds((u(i, 11) * 8e11)::BIGINT) END AS tz,
 	(TIMESTAMP '1969-12-30' + to_milliseconds(i * 20011))::TIMESTAMP_NS AS ns,
-	['infinity', '-infinity', '2024-05-05 10:00:00'][1 + i % 3]::TIMESTAMP AS eternal, {'a': i % 4} AS nested`
+	['infinity', '-infinity', '2024-05-05 10:00:00'][1 + i % 3]::TIMESTAMP AS eternal, {'a': i % 4} AS nested,
+	TIMESTAMP '1990-01-01' + to_microseconds((u(i, 12) * 1.2e15)::BIGINT) AS born`
 
 var (
 	keys = strings.Split(`k|s|flag|day|odd|f|rate|huge|unsigned|ends|sparse|vast|tiny|stepped|nothing|eternal|part|page|price|ts|late|
 		k // 7|upper(s)|round(rate - 0.52, 0)|date_trunc('day', ts)|hour(tz)|tz::DATE|dayofweek(ns)|minute(ts)|year(eternal)|
-		split_part(page, '/', 4)|k IS NULL|id > 7000|coalesce(s, 'none') ~ flag::VARCHAR|floor(x * 4)|nested.a|month(day)|
+		split_part(page, '/', 4)|k IS NULL|id > 7000|coalesce(s, 'none') ~ flag::VARCHAR|floor(x * 4)|nested.a|month(day)|year(born)|
 		hour(ts) + day(ts)|CASE WHEN tz < '2024-11-03 06:30:00+00' THEN s ELSE 'later' END|(k + tiny) % 5`, "|")
 	conditions = strings.Split(`k = 3|k <> 1|k > 17|k <= 2.5|k IS NULL|price IS NOT NULL|k IN (1, 5, 250)|k NOT IN (2, NULL)|
 		price BETWEEN 1.005 AND 40|price < 3e1|s = 'rare'|s <> 'a'|s > 'a'|page LIKE '%7%'|flag|NOT flag|flag IS DISTINCT FROM true|

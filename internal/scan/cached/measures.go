@@ -192,11 +192,7 @@ func lookUp[T int64 | float64](r root, table []T) func(*batch, *kernel.Numbers[T
 // ordinalsOf reads those of a view's values, if all have one, and gives their range.
 func (c *compiler) ordinalsOf(v *view) (read func(*batch, *integers), least, greatest int64, err error) {
 	if v.plain() {
-		read = func(b *batch, ordinals *integers) {
-			spare := b.codes.take()
-			v.column.Tile(b.at).Ordinals(ordinals, b.rows(), spare)
-			b.codes.give(spare)
-		}
+		read = func(b *batch, ordinals *integers) { b.readOrdinals(v.column, ordinals) }
 		if v.column.Empty() {
 			return read, 0, 0, nil
 		}

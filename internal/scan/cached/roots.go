@@ -112,6 +112,10 @@ func (r *periodRoot) read(s *scratch, at column.Place, rows []uint16, codes *ker
 	times := s.integers.take()
 	defer s.integers.give(times)
 	t.Ordinals(times, rows, codes)
+	if r.column.Greatest-r.first <= kernel.MaxTicks {
+		kernel.Periods(codes, times, n, r.first, r.step)
+		return
+	}
 	first, length, inverse := r.first, r.step, math.MaxUint64/r.step
 	for i, time := range times[:n] {
 		ticks := uint64(time - first)

@@ -96,6 +96,10 @@ func (t Tile) Ordinals(ordinals *kernel.Numbers[int64], rows []uint16, spare *ke
 		return
 	}
 	t.Unpack(spare, rows, 0)
+	if step <= math.MaxUint32 {
+		kernel.Widen(ordinals, spare, n, uint32(step), least)
+		return
+	}
 	for i, steps := range spare[:n] {
 		ordinals[i] = least + int64(uint64(steps)*step)
 	}

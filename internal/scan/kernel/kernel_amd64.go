@@ -16,10 +16,18 @@ func init() {
 			}
 		}
 	}
+	for set := range wideFronts {
+		for row := 3; row >= 0; row-- {
+			if set>>row&1 != 0 {
+				wideFronts[set] = wideFronts[set]<<16 | uint64(2*row+1)<<8 | uint64(2*row)
+			}
+		}
+	}
 	Unpack, Within, Among, Blank, Compact = unpackVectors, withinAVX, amongVectors, blankAVX, compactAVX
 	Combine, Translate, gather, Scale, Whole = combineAVX, translateAVX, gatherAVX, scaleAVX, wholeAVX
 	Add, Subtract, Multiply, Divide = addAVX, subtractAVX, multiplyAVX, divideAVX
 	WithinWide, unpackWide, Floats = withinWideAVX, unpackWideAVX, floatsAVX
+	Widen, CompactWide, Periods = widenAVX, compactWideAVX, periodsVectors
 	list, extractWord, AddPairs = listBMI, extractWordBMI, addPairsAVX
 }
 
@@ -36,6 +44,8 @@ var (
 	layouts [33]layout
 	// fronts lists the bits that are set in each byte, one to a byte.
 	fronts [256]uint64
+	// wideFronts is fronts for four bits, each of which stands for two lanes.
+	wideFronts [16]uint64
 )
 
 func layoutOf(width int) layout {
@@ -62,6 +72,20 @@ func amongVectors(m *Mask, codes *Codes, set Set) {
 		amongAVX(m, codes, set)
 	}
 }
+
+func periodsVectors(codes *Codes, times *Numbers[int64], n int, first int64, length uint64) {
+	// Half a tick keeps each quotient clear of the whole numbers, by more than the rounding.
+	periodsAVX(codes, times, n, first, float64(length)+0.5, 1/float64(length))
+}
+
+//go:noescape
+func periodsAVX(codes *Codes, times *Numbers[int64], n int, first int64, add, inverse float64)
+
+//go:noescape
+func widenAVX(numbers *Numbers[int64], codes *Codes, n int, times uint32, add int64)
+
+//go:noescape
+func compactWideAVX(numbers *Numbers[int64], m *Mask)
 
 //go:noescape
 func unpackAVX(codes *Codes, packed *byte, l *layout, add uint32)

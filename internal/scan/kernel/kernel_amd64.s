@@ -497,3 +497,70 @@ TEXT ·floatsAVX(SB), NOSPLIT, $0-24
 	VPXOR Y7, Y7, Y7
 	EACH(FLOATS, 4)
 	RET
+
+#define WIDEN \
+	VPMOVZXDQ (SI)(AX*4), Y0 \
+	VPMULUDQ  Y6, Y0, Y0     \
+	VPADDQ    Y7, Y0, Y0     \
+	VMOVDQU   Y0, (DI)(AX*8)
+
+TEXT ·widenAVX(SB), NOSPLIT, $0-40
+	MOVQ         numbers+0(FP), DI
+	MOVQ         codes+8(FP), SI
+	MOVQ         n+16(FP), CX
+	MOVL         times+24(FP), AX
+	SPREAD(X6, Y6)
+	VPBROADCASTQ add+32(FP), Y7
+	EACH(WIDEN, 4)
+	RET
+
+// COMPACT_WIDE is COMPACT for four integers, and the low four bits of R8.
+#define COMPACT_WIDE(i) \
+	MOVL      R8, AX             \
+	SHRL      $4, R8             \
+	ANDL      $15, AX            \
+	VPMOVZXBD (DX)(AX*8), Y0     \
+	VPERMD    (32*i)(SI), Y0, Y0 \
+	VMOVDQU   Y0, (DI)           \
+	POPCNTL   AX, AX             \
+	LEAQ      (DI)(AX*8), DI
+
+TEXT ·compactWideAVX(SB), NOSPLIT, $0-16
+	MOVQ numbers+0(FP), SI
+	MOVQ m+8(FP), BX
+	MOVQ SI, DI
+	LEAQ ·wideFronts(SB), DX
+	MOVQ $(const_Rows/32), CX
+
+loop:
+	MOVL (BX), R8
+	EIGHT(COMPACT_WIDE)
+	ADDQ $4, BX
+	ADDQ $256, SI
+	DECQ CX
+	JNZ  loop
+	VZEROUPPER
+	RET
+
+// Y4 is 2⁵², whose low bits take a whole number, and Y5 is that less first, as integers.
+#define PERIODS \
+	VPADDQ      (SI)(AX*8), Y5, Y0 \
+	VSUBPD      Y4, Y0, Y0         \
+	VADDPD      Y6, Y0, Y0         \
+	VMULPD      Y7, Y0, Y0         \
+	VCVTTPD2DQY Y0, X0             \
+	VMOVDQU     X0, (DI)(AX*4)
+
+TEXT ·periodsAVX(SB), NOSPLIT, $0-48
+	MOVQ         codes+0(FP), DI
+	MOVQ         times+8(FP), SI
+	MOVQ         n+16(FP), CX
+	MOVQ         $0x4330000000000000, AX
+	VMOVQ        AX, X4
+	VPBROADCASTQ X4, Y4
+	VPBROADCASTQ first+24(FP), Y5
+	VPSUBQ       Y5, Y4, Y5
+	VBROADCASTSD add+32(FP), Y6
+	VBROADCASTSD inverse+40(FP), Y7
+	EACH(PERIODS, 4)
+	RET

@@ -118,6 +118,22 @@ func TestVectorKernelsAgreeWithPortableOnes(t *testing.T) {
 			f(to, &ordinals, n)
 			clear(to[n:])
 		})
+		agree(t, "Widen", ordinals, Widen, widenPortably, func(f func(*integers, *Codes, int, uint32, int64), to *integers) {
+			f(to, &codes, n, math.MaxUint32, -5)
+			clear(to[n:])
+		})
+		agree(t, "CompactWide", ordinals, CompactWide, compactWidePortably, func(f func(*integers, *Mask), to *integers) {
+			f(to, &m)
+			clear(to[m.Count():])
+		})
+		first, length := -r.Int64N(1<<60), 1<<20+r.Int64N(1<<42)
+		for row := range ordinals { // on each side of the start of a period
+			ordinals[row] = first + max(0, r.Int64N(MaxTicks/length)*length-int64(row%2))
+		}
+		agree(t, "Periods", codes, Periods, periodsPortably, func(f func(*Codes, *integers, int, int64, uint64), c *Codes) {
+			f(c, &ordinals, n, first, uint64(length))
+			clear(c[n:])
+		})
 		type arithmetic = func(a, b *floats, n int)
 		for name, forms := range map[string][2]arithmetic{
 			"Add": {Add, addPortably}, "Subtract": {Subtract, subtractPortably},
