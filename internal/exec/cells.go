@@ -183,6 +183,9 @@ func (x *execution) gather(ctx context.Context, r *plan.Reduction, supplies []su
 			continue
 		}
 		found, err := s.program.Run(ctx)
+		if errors.Is(err, cached.ErrMissing) {
+			x.uncached = append(x.uncached, r.Passes[i])
+		}
 		if err != nil {
 			return nil, release, err
 		}

@@ -120,12 +120,13 @@ func (x *execution) cacheColumns(ctx context.Context, pass *cells.Pass, samples 
 
 func (e *Executor) fill(ctx context.Context, pass *cells.Pass) error {
 	program, err := e.Columns.Prepare(ctx, pass)
-	if errors.Is(err, cached.ErrUnsupported) || err == nil && !program.Missing() {
-		return nil
-	} else if err != nil {
-		return err
+	if err == nil {
+		err = program.Fill(ctx) // which alone finds all that is missing
 	}
-	return program.Fill(ctx)
+	if errors.Is(err, cached.ErrUnsupported) {
+		return nil
+	}
+	return err
 }
 
 // CacheLogged caches the columns of a table that logged queries have lacked.
