@@ -110,9 +110,10 @@ func (db *DB) assemble(options Options) {
 	scanner := resident.New(db.engine, sqlscan.New(), resident.Config{Threads: db.threads, MemoryBytes: db.memory.cache})
 	db.executor = &exec.Executor{
 		Tables: db.tables, Engine: db.engine, Parser: syntax.NewParser(db.engine), Binder: binder,
-		Scanner: scan.WithCopies{Scanner: scanner, Engine: db.engine}, Threads: db.threads, Inline: options.OneShot,
+		Scanner: scan.WithCopies{Scanner: scanner, Engine: db.engine}, Threads: db.threads,
 		ResultBytes: cmp.Or(options.ResultBytes, min(cmp.Or(options.MemoryBytes, defaultResultBytes), defaultResultBytes)),
 	}
+	db.executor.Inline.Store(options.OneShot)
 	db.columns = cache.Open(filepath.Join(db.store.Dir, "cache"), func() int64 { return db.cacheBytes(options.CacheBytes) })
 	if options.CacheBytes >= 0 {
 		db.executor.Columns = cached.New(db.engine, binder, db.columns, cached.Config{Threads: db.threads, MemoryBytes: db.memory.build})

@@ -28,6 +28,9 @@ func (db *DB) ClearCache() error {
 	return public(db.columns.Clear(), CodeStore)
 }
 
+// StartCollecting makes a DB that was opened with OneShot collect between queries from now on.
+func (db *DB) StartCollecting() { db.executor.Inline.Store(false) }
+
 // Collect returns once the statistics, summaries and columns that this DB's queries lacked are stored.
 // The DB collects them between queries in any case; this only waits.
 func (db *DB) Collect(ctx context.Context) error {

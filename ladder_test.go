@@ -184,3 +184,17 @@ func TestACommandKeepsItsOwnPassWhereThatIsCheap(t *testing.T) {
 		}
 	}
 }
+
+func TestCellsThatFailLateHaveStreamedNothing(t *testing.T) {
+	l := newCollectingLab(t).table(400_000, "i // 10 AS k, i // 10 + (i = 399_999)::INT AS v, repeat('x', 40) AS pad")
+	for range 2 {
+		rows := 0
+		for part, err := range l.db.Session().Stream(t.Context(), "SELECT k, any_value(v), max(pad) FROM t GROUP BY k") {
+			rows += len(must(part, err).Rows)
+		}
+		if rows != 40_000 {
+			t.Errorf("%d rows", rows)
+		}
+		must(0, l.db.Collect(t.Context()))
+	}
+}

@@ -88,7 +88,7 @@ func (a *app) withDB(run func(cmd *cobra.Command, db *ballpark.DB, args []string
 		if err := a.setCache(); err != nil {
 			return err
 		}
-		a.options.OneShot = cmd.Name() != "serve" && cmd.Name() != "shell"
+		a.options.OneShot = true // until it serves, prompts or waits for input
 		confine(a.options.MemoryBytes)
 		db, err := ballpark.Open(a.dir, a.options)
 		if err == nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +48,7 @@ The dialect is DuckDB's. A query is answered exactly unless it ends in a clause:
 			if isTerminal(cmd.InOrStdin()) {
 				fmt.Fprintln(cmd.ErrOrStderr(), "End each statement with a semicolon, and the input with Ctrl-D.")
 			}
-			return p.run(cmd, db, interruptible(cmd))
+			return p.run(cmd, db, paused{interruptible(cmd), db})
 		}),
 	}
 	p.addFormatFlag(cmd)
@@ -79,4 +80,15 @@ func interruptible(cmd *cobra.Command) io.Reader {
 	}()
 	context.AfterFunc(cmd.Context(), func() { w.CloseWithError(context.Canceled) })
 	return r
+}
+
+// A paused is input that may keep the command waiting. Once it has, the command collects between statements, as a server does.
+type paused struct {
+	io.Reader
+	db *ballpark.DB
+}
+
+func (p paused) Read(into []byte) (int, error) {
+	defer time.AfterFunc(100*time.Millisecond, p.db.StartCollecting).Stop()
+	return p.Reader.Read(into)
 }

@@ -108,6 +108,7 @@ func size(into *int64) func(string) error {
 }
 
 func (s *serving) run(cmd *cobra.Command, db *ballpark.DB) error {
+	db.StartCollecting()
 	for _, address := range []*string{&s.HTTP, &s.Postgres} {
 		if *address == "off" {
 			*address = ""

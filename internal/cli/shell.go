@@ -30,8 +30,9 @@ Without a terminal, this is the same as the query command.`,
 				}
 			}
 			if !isTerminal(cmd.InOrStdin()) || !isTerminal(cmd.OutOrStdout()) || os.Getenv("TERM") == "dumb" {
-				return p.run(cmd, db, interruptible(cmd))
+				return p.run(cmd, db, paused{interruptible(cmd), db})
 			}
+			db.StartCollecting()
 			return shell.Run(cmd.Context(), db, options)
 		}),
 	}

@@ -156,7 +156,11 @@ func (x *execution) overCells(ctx context.Context, r *plan.Reduction, supplies [
 	}
 	x.tracef("cells: %s", rungsOf(supplies))
 	result, err := x.exact(ctx, r.Exact(relations, x.plan), func(ctx context.Context, sql string) (*duck.Result, catalog.Snapshots, error) {
-		rows, _, err := x.tables[0].Home.Run(ctx, x.request(sql, nil))
+		request := x.request(sql, nil)
+		if limit, _ := duck.ResultLimit(ctx); request.Part != nil && !r.Streams() { // a larger result is streamed from the files
+			request.Part, ctx = nil, duck.WithResultLimit(ctx, min(limit, request.PartBytes))
+		}
+		rows, _, err := x.tables[0].Home.Run(ctx, request)
 		return rows, home.Snapshots(x.tables), cmp.Or(x.unaltered(supplies), err)
 	})
 	if err == nil {

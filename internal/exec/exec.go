@@ -19,6 +19,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
@@ -54,7 +55,7 @@ type Executor struct {
 	Columns *cached.Scanner
 	Threads int
 	// Inline has a query take the pass for a statistic that it needs, and collects nothing between queries.
-	Inline bool
+	Inline atomic.Bool
 	// ResultBytes caps an exact result that is held whole, unless the context has a limit.
 	ResultBytes int64
 
@@ -111,6 +112,7 @@ type execution struct {
 	handed    int // rows, to Part
 	// rehearsal says that nobody waits for the answer.
 	rehearsal bool
+	inline    bool // as the executor was when it began
 
 	// deferred are the statistics that it did without, and uncached the passes for which the cache lacked a column.
 	deferred []*collect.Need
@@ -129,7 +131,7 @@ type execution struct {
 }
 
 func (e *Executor) begin(s Statement) *execution {
-	return &execution{executor: e, statement: s, clauses: s.Query.Clauses, costs: usualCosts(e.Threads)}
+	return &execution{executor: e, statement: s, clauses: s.Query.Clauses, costs: usualCosts(e.Threads), inline: e.Inline.Load()}
 }
 
 // Run answers a statement. If ctx ends after the first look at the samples, the result so far comes with the error.

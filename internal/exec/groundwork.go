@@ -37,7 +37,7 @@ func (x *execution) versions() (versions string) {
 // An Inline executor only logs the columns, for CacheLogged.
 func (x *execution) leaveGroundwork(result *Result) {
 	e := x.executor
-	if e.Inline {
+	if x.inline {
 		for _, pass := range x.uncached {
 			e.Tables.Store.Log(catalog.Template{Table: pass.Table.Table.Name, Columns: pass.Reads(), Uncached: true})
 		}
@@ -179,7 +179,7 @@ func (x *execution) summarise(ctx context.Context, pass *cells.Pass, samples *ac
 // keepOwnPass has an Inline executor store the summary of the statement's one pass, where that costs
 // about what the exact query would. It reports whether it did, and the summary then gives the answer.
 func (x *execution) keepOwnPass(ctx context.Context) bool {
-	if !x.executor.Inline || x.clauses.TimeLimit > 0 || !x.reducible {
+	if !x.inline || x.clauses.TimeLimit > 0 || !x.reducible {
 		return false
 	}
 	r := x.reduce(ctx)

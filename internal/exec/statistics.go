@@ -54,7 +54,7 @@ func (x *execution) spared(ctx context.Context) bool {
 	if x.rehearsal || !x.tables[0].Home.Embedded() {
 		return false
 	}
-	if !x.executor.Inline {
+	if !x.inline {
 		return true
 	}
 	whole := x.reduce(ctx)

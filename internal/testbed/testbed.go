@@ -53,8 +53,8 @@ func New(t *testing.T) *Bed {
 	executor := &exec.Executor{
 		Tables: set, Engine: engine, Parser: syntax.NewParser(engine),
 		Binder: binder, Scanner: sqlscan.New(), Threads: 2, ResultBytes: 1 << 30,
-		Inline: true,
 	}
+	executor.Inline.Store(true)
 	return &Bed{T: t, Dir: dir, Executor: executor, Keeper: &upkeep.Keeper{Tables: set, Engine: engine, Threads: 2}}
 }
 

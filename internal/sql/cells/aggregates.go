@@ -74,6 +74,7 @@ func (g *Grouping) ofOne(name string, x *syntax.Expr, filter []*syntax.Expr) fun
 		return func() *syntax.Expr { return g.partial(Max, filter, x) }
 	case name == "any_value" && t.Native():
 		return func() *syntax.Expr {
+			g.doubts = true
 			least := g.partial(Min, filter, x)
 			return agreed(least, g.partial(Max, filter, x), "a group has several values")
 		}

@@ -21,7 +21,9 @@ type Grouping struct {
 	typeOf func(*syntax.Expr) duck.Type
 	// merges says that a group may have several cells, and repeats that each stands once for each of its rows.
 	merges, repeats bool
-	err             error
+	// doubts says that any group may fail the query.
+	doubts bool
+	err    error
 }
 
 // Group fills in the keys and partials of a pass for a block, whose expressions are over the pass's columns.
@@ -106,6 +108,9 @@ func (g *Grouping) partial(f Func, filter []*syntax.Expr, args ...*syntax.Expr) 
 
 // Repeats reports whether Rows has each cell once for each of its rows.
 func (g *Grouping) Repeats() bool { return g.repeats }
+
+// Doubts reports whether the block may fail at any of its groups, although the query would not.
+func (g *Grouping) Doubts() bool { return g.doubts }
 
 // Columns are those of Rows.
 func (g *Grouping) Columns() []string {

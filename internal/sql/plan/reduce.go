@@ -49,6 +49,11 @@ func (r *Reduction) Repeats() bool {
 	return slices.ContainsFunc(r.groupings, (*cells.Grouping).Repeats)
 }
 
+// Streams reports whether cells that cannot answer would fail it before its first row.
+func (r *Reduction) Streams() bool {
+	return len(r.groupings) == 1 && !r.groupings[0].Doubts() && r.tables == nil
+}
+
 // reduce gives a copy of a block that reads cells wherever it can.
 func (r *Reduction) reduce(b *block.Block) (_ *block.Block, err error) {
 	center := sampled(b)
