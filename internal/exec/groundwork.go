@@ -49,7 +49,7 @@ func (x *execution) leaveGroundwork(result *Result) {
 			return err != nil
 		}})
 	}
-	slow := result.Scanned && (result.Rungs != summaryRung || result.Fallback != nil)
+	slow := result.Scanned && (result.Rungs != summaryRung || result.Fallback != nil && x.plan != nil)
 	if x.finishedBy == "" && (!slow || !x.reducible && x.deferred == nil) {
 		return
 	}
@@ -68,9 +68,9 @@ func (x *execution) leaveGroundwork(result *Result) {
 }
 
 // Prepare collects what makes statements like one fast. It runs the sampled nodes, with every statistic that they
-// need, and caches the columns. If the samples leave something open, it also stores the summaries. open says that they
-// do. Otherwise they may yet for other literals.
-func (e *Executor) Prepare(ctx context.Context, s Statement) (open bool, err error) {
+// need, and caches the columns. If the samples leave something open, it also stores the summaries. final says that
+// none could be. Otherwise another try may gain something: other literals may leave more open, and a summary may be evicted.
+func (e *Executor) Prepare(ctx context.Context, s Statement) (final bool, err error) {
 	s.Began = time.Now()
 	x := e.begin(s)
 	x.clauses.TimeLimit, x.rehearsal = 0, true
@@ -91,12 +91,13 @@ func (e *Executor) Prepare(ctx context.Context, s Statement) (open bool, err err
 		if open && samples != nil && x.summaryOf(ctx, pass) == nil {
 			err = errors.Join(err, x.summarise(ctx, pass, samples))
 		}
+		final = final || open && x.summaryOf(ctx, pass) == nil
 	}
 	if open && x.plan != nil && x.samples != nil && x.clauses.Approximate() {
 		_, unmarked := summary.Unsettled(x.samples[0].Library(), x.shape(), hopeless).Collect(ctx)
 		err = errors.Join(err, unmarked)
 	}
-	return open, err
+	return final, err
 }
 
 // cacheColumns fills the cache for a pass, unless that has so many cells that DuckDB would be as fast.
