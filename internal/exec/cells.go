@@ -85,13 +85,27 @@ func (x *execution) supplies(ctx context.Context, r *plan.Reduction, within reac
 		}
 		if s.reading == nil {
 			s.program = x.programOf(ctx, pass)
-			if s.program == nil || within == quickRungs && !x.costs.Skips(s.rows(), pass.Table) {
+			if s.program == nil || within == quickRungs && !x.quick(s, pass) {
 				return nil
 			}
 		}
 		supplies = append(supplies, s)
 	}
 	return supplies
+}
+
+// quick reports whether a supply costs no more than a look at the samples.
+func (x *execution) quick(s supply, pass *cells.Pass) bool {
+	return s.reading != nil || x.costs.Skips(s.rows(), pass.Table)
+}
+
+// atHand gives the whole query's passes and a supply for each, or nil if cells cannot answer it now.
+func (x *execution) atHand(ctx context.Context) ([]*cells.Pass, []supply) {
+	whole := x.reduce(ctx)
+	if whole == nil {
+		return nil, nil
+	}
+	return whole.Passes, x.supplies(ctx, whole, bothRungs)
 }
 
 func (x *execution) summaryOf(ctx context.Context, pass *cells.Pass) *summary.Reading {

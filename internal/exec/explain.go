@@ -64,11 +64,7 @@ func (e *Executor) Explain(ctx context.Context, s Statement) (*Explanation, erro
 
 // describeCells says which rungs would give the exact answer in place of the files, if any would.
 func (x *execution) describeCells(ctx context.Context, e *Explanation) {
-	reduction := x.reduce(ctx)
-	if reduction == nil {
-		return
-	}
-	supplies := x.supplies(ctx, reduction, bothRungs)
+	_, supplies := x.atHand(ctx)
 	if supplies == nil {
 		return
 	}

@@ -7,13 +7,19 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 )
 
-// mayMix reports whether to finish only the open groups exactly, which takes the cache. Where the whole exact answer is as cheap, that is better.
+// mayMix reports whether to finish only the open groups exactly, which takes the cache.
+// Where the whole exact answer is as cheap, that is better.
 func (x *execution) mayMix(ctx context.Context) bool {
 	if x.rehearsal || !x.tables[0].Home.Embedded() {
 		return false
 	}
-	whole := x.reduce(ctx)
-	return whole != nil && x.supplies(ctx, whole, bothRungs) != nil && x.supplies(ctx, whole, quickRungs) == nil
+	passes, supplies := x.atHand(ctx)
+	for i, s := range supplies {
+		if !x.quick(s, passes[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // finisher is a refine.Finisher. It reads cells, and never the files.

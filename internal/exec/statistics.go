@@ -57,6 +57,6 @@ func (x *execution) spared(ctx context.Context) bool {
 	if !x.inline {
 		return true
 	}
-	whole := x.reduce(ctx)
-	return whole != nil && x.supplies(ctx, whole, bothRungs) != nil
+	_, supplies := x.atHand(ctx)
+	return supplies != nil
 }
