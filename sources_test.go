@@ -124,6 +124,13 @@ func TestLakesAreRefused(t *testing.T) {
 	}
 	l.parquet("acid/delta_0000001_0000001_0000/000000_0", tenRows)
 	l.says(l.tryAdd(ballpark.AddOptions{}, "acid"), "transactional Hive")
+	l.parquet("paimon/bucket-0/a.parquet", tenRows)
+	for _, marker := range []string{"snapshot/snapshot-1", "manifest/manifest-0", "schema/schema-0"} {
+		l.text("paimon/"+marker, "{}")
+	}
+	l.says(l.tryAdd(ballpark.AddOptions{}, "paimon"), "a Paimon table")
+	l.parquet("pond/main/t/ducklake-01970b3c-1a2b-7c3d-8e4f-5a6b7c8d9e0f.parquet", tenRows)
+	l.says(l.tryAdd(ballpark.AddOptions{}, "pond"), "a DuckLake table")
 
 	l.parquet("plain/metadata/a.parquet", tenRows)
 	l.added("plain")
@@ -294,6 +301,20 @@ func TestSiblingTextFilesAgree(t *testing.T) {
 
 	c := l.text("d/c.csv", "weight\n00501\n")
 	l.refuses(a, c, "--type weight=TYPE")
+}
+
+func TestCodesAreKeptApartAcrossFiles(t *testing.T) {
+	slow.Test(t)
+	l := newLab(t)
+	a := l.text("d/a.csv", "section,price,change\n1.1,2.5,2.5\n1.2,3.25,-1\n")
+	l.added("d")
+	l.text("d/b.csv", "section,price,change\n2.10,2.50,2.50\n1.2,3.05,1.25\n")
+	l.always("SELECT count(DISTINCT section), sum(price), sum(change) FROM t", "3 11.3 5.25")
+
+	c := l.text("d/c.csv", "section\n1.10\n1.11\n")
+	l.refuses(a, c, "--type section=VARCHAR")
+	l.addedWith(ballpark.TextOptions{Types: map[string]string{"section": "VARCHAR"}}, "d")
+	l.gives("SELECT DISTINCT section FROM t ORDER BY 1", "1.1; 1.10; 1.11; 1.2; 2.10")
 }
 
 func TestSparseTextFilesAreRead(t *testing.T) {

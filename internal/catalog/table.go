@@ -87,13 +87,22 @@ type Conversion struct {
 	Content Content `json:"content,omitzero"`
 	// Options is a digest of those that it was read with.
 	Options string `json:"options,omitempty"`
-	// Decimals and Doubt are those of a convert.Report.
-	Decimals string `json:"decimals,omitempty"`
-	Doubt    string `json:"doubt,omitempty"`
+	// Decimals, Doubt and Padded are those of a convert.Report.
+	Decimals string               `json:"decimals,omitempty"`
+	Doubt    string               `json:"doubt,omitempty"`
+	Padded   *map[string][]string `json:"padded,omitempty"`
 	// Kept says that its rows stay for good, though its origin is gone.
 	Kept bool `json:"kept,omitempty"`
 	// Draft is set for a copy that a query made outside the store. Its file lasts while this is reachable.
 	Draft *string `json:"-"`
+}
+
+// PaddedIn gives the values such as 1.10 of a column that may be codes.
+func (c Conversion) PaddedIn(column string) []string {
+	if c.Padded == nil {
+		return nil
+	}
+	return (*c.Padded)[column]
 }
 
 // A Content is the length and the checksum of some text.

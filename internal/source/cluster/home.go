@@ -39,7 +39,17 @@ type Home struct {
 
 // Open connects to a cluster for the tables of a store.
 func Open(url string, store catalog.Store, engine *duck.Engine, binder *binding.Binder) (*Home, error) {
-	connection, err := trino.Open(url)
+	manifest, err := store.Read()
+	if err != nil {
+		return nil, err
+	}
+	var known []string
+	for _, table := range manifest.Tables {
+		if table.Remote != nil {
+			known = append(known, table.Remote.URL)
+		}
+	}
+	connection, err := trino.Open(url, known...)
 	if err != nil {
 		return nil, err
 	}

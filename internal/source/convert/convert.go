@@ -100,6 +100,8 @@ type Report struct {
 	Decimals string
 	// Doubt names a column such as 2.500 whose own values would also fit the other separator.
 	Doubt string
+	// Padded has, for each column of numbers that may be codes, its least values such as 1.10, in order.
+	Padded map[string][]string
 }
 
 // ToParquet writes the table in source to target. Errors begin with source. Scratch files go

@@ -28,6 +28,9 @@ func (s *survey) typeColumns(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := s.checkCodes(ctx, holders); err != nil {
+			return err
+		}
 		now.Columns = append(now.Columns, duck.Column{Name: holders[0].Name, Type: typ})
 		if slices.ContainsFunc(holders, func(h holder) bool { return h.Type == catalog.FineNanoseconds }) {
 			fine = append(fine, duck.Column{Name: catalog.NanosecondsOf(holders[0].Name), Type: duck.BigInt})

@@ -88,6 +88,9 @@ func (s *survey) convert(
 	}
 	file.Origin, file.Content, file.Options = name, f.content, digest(options)
 	file.Decimals, file.Doubt = report.Decimals, report.Doubt
+	if report.Padded != nil {
+		file.Padded = &report.Padded
+	}
 	file, err = inspect(ctx, s.engine, file)
 	if empty {
 		file = withColumns(file, []duck.Column{})

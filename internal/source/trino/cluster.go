@@ -28,6 +28,7 @@ import (
 const (
 	PasswordVariable = "BALLPARK_TRINO_PASSWORD"
 	TokenVariable    = "BALLPARK_TRINO_TOKEN" // a JWT
+	HostVariable     = "BALLPARK_TRINO_HOST"  // the hosts that the password or the token is for
 	CAVariable       = "BALLPARK_TRINO_CA"    // a file of PEM certificates to trust
 )
 
@@ -47,8 +48,13 @@ type Cluster struct {
 }
 
 // Open prepares to reach the cluster at a URL such as https://user@host:8443. It sends nothing yet.
-func Open(address string) (*Cluster, error) {
+// known has the addresses of the other clusters in use, among which a secret must find its own.
+func Open(address string, known ...string) (*Cluster, error) {
 	server, err := parseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	entrusted, err := entrusted(server, known)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +69,7 @@ func Open(address string) (*Cluster, error) {
 		MaxIdleConnsPerHost: 64, IdleConnTimeout: 20 * time.Second,
 	}
 	if server.Scheme == "https" {
-		if err := c.secure(config, server); err != nil {
+		if err := c.secure(config, server, entrusted); err != nil {
 			return nil, err
 		}
 	}
@@ -109,9 +115,10 @@ func parseURL(address string) (*url.URL, error) {
 }
 
 // secure applies the environment's secrets and certificates.
-func (c *Cluster) secure(config *client.Config, server *url.URL) (err error) {
+func (c *Cluster) secure(config *client.Config, server *url.URL, entrusted bool) (err error) {
 	password, token := os.Getenv(PasswordVariable), os.Getenv(TokenVariable)
 	switch {
+	case !entrusted:
 	case password != "" && token != "":
 		return fmt.Errorf("%s and %s are both set; choose one", PasswordVariable, TokenVariable)
 	case password != "":

@@ -93,7 +93,8 @@ func (c *Cluster) explain(ctx context.Context, err error) error {
 	case !sent:
 		say(Failed, "gave an answer that cannot be read: %v", err)
 	case request.StatusCode == http.StatusUnauthorized:
-		say(Unauthenticated, "does not accept the user; set %s or %s, which are sent only over https", PasswordVariable, TokenVariable)
+		say(Unauthenticated, "does not accept the user; set %s or %s, which are sent only over https, and only to %s if that is set",
+			PasswordVariable, TokenVariable, HostVariable)
 	case request.StatusCode == http.StatusForbidden:
 		say(Denied, "refused: %.200s", c.withoutSecrets(request.Reason.Error()))
 	case request.StatusCode != 0:

@@ -38,7 +38,7 @@ func coordinator(t *testing.T, secure bool, last http.HandlerFunc) *httptest.Ser
 		}
 	})
 	t.Cleanup(server.Close)
-	for _, variable := range []string{PasswordVariable, TokenVariable, CAVariable} {
+	for _, variable := range []string{PasswordVariable, TokenVariable, HostVariable, CAVariable} {
 		t.Setenv(variable, "")
 	}
 	if !secure {
@@ -54,11 +54,11 @@ func coordinator(t *testing.T, secure bool, last http.HandlerFunc) *httptest.Ser
 	return server
 }
 
-func ask(ctx context.Context, t *testing.T, server *httptest.Server) ([][]any, error) {
+func ask(ctx context.Context, t *testing.T, server *httptest.Server, known ...string) ([][]any, error) {
 	t.Helper()
-	c, err := Open(strings.Replace(server.URL, "://", "://ann@", 1))
+	c, err := Open(strings.Replace(server.URL, "://", "://ann@", 1), known...)
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
 	defer c.Close()
 	return c.Rows(ctx, "SELECT 1")
@@ -80,6 +80,25 @@ func guarded(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `{"id": "q"}`)
 	} else {
 		http.Error(w, "no", http.StatusUnauthorized)
+	}
+}
+
+func TestASecretGoesOnlyToItsOwnHost(t *testing.T) {
+	for _, variable := range []string{PasswordVariable, TokenVariable} {
+		own, other := coordinator(t, true, guarded), coordinator(t, true, guarded)
+		t.Setenv(variable, secret)
+		known := []string{strings.Replace(own.URL, "://", "://bob@", 1), "http://ann@127.0.0.1:1"}
+		if _, err := ask(t.Context(), t, own, known...); err != nil {
+			t.Errorf("the only https cluster: %v", err)
+		}
+		if _, err := ask(t.Context(), t, other, known...); err == nil || !strings.Contains(err.Error(), "could be for") {
+			t.Errorf("a second cluster: %v", err)
+		}
+		t.Setenv(HostVariable, "localhost, "+own.Listener.Addr().String())
+		if _, err := ask(t.Context(), t, own, strings.Replace(other.URL, "://", "://ann@", 1)); err != nil {
+			t.Errorf("the named cluster: %v", err)
+		}
+		expectFailure(t, other, Unauthenticated, HostVariable)
 	}
 }
 
