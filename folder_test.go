@@ -16,6 +16,7 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
 
 // A modelFile is a file's rows, each a number that no other row has had.
@@ -55,7 +56,7 @@ func gzipped(text []byte) []byte {
 func isText(path string) bool { return strings.Contains(path, ".csv") }
 
 func (m *folderModel) at(path string) string {
-	path = filepath.Join(m.dir, path)
+	path = filepath.Join(m.Dir, path)
 	must(0, os.MkdirAll(filepath.Dir(path), 0o777))
 	return path
 }
@@ -78,7 +79,7 @@ func (m *folderModel) put(path string, file *modelFile) {
 	m.files[path] = file
 	values := strings.Trim(fmt.Sprint(file.rows), "[]")
 	if !isText(path) {
-		m.exec(fmt.Sprintf("COPY (SELECT unnest([%s]::INTEGER[]) AS n) TO %s", strings.ReplaceAll(values, " ", ","), duck.Text(m.at(path))))
+		m.Exec(fmt.Sprintf("COPY (SELECT unnest([%s]::INTEGER[]) AS n) TO %s", strings.ReplaceAll(values, " ", ","), duck.Text(m.at(path))))
 		return
 	}
 	text := []byte("n\n" + strings.ReplaceAll(values, " ", "\n") + "\n")
@@ -179,8 +180,8 @@ func (m *folderModel) outage() {
 	if m.random.IntN(2) == 0 { // as a mount point is
 		must(0, os.Mkdir(here, 0o777))
 	}
-	_, queryErr := m.open(ballpark.Options{}).Query(m.Context(), "SELECT count(*) FROM t")
-	_, refreshErr := m.db.Refresh(m.Context(), "t", ballpark.RefreshOptions{Gone: ballpark.DeferGone})
+	_, queryErr := m.Open(ballpark.Options{}).Query(m.Context(), "SELECT count(*) FROM t")
+	_, refreshErr := m.DB.Refresh(m.Context(), "t", ballpark.RefreshOptions{Gone: ballpark.DeferGone})
 	for _, err := range []error{queryErr, refreshErr} {
 		if err == nil || !strings.Contains(err.Error(), here) {
 			m.Fatalf("after %q, an outage gave %v", m.history, err)
@@ -193,7 +194,7 @@ func (m *folderModel) outage() {
 func (m *folderModel) refresh() {
 	gone := []ballpark.Gone{"", ballpark.KeepGone, ballpark.ForgetGone, ballpark.DeferGone}[m.random.IntN(4)]
 	m.history = append(m.history, "gone="+string(gone))
-	_, err := m.db.Refresh(m.Context(), "t", ballpark.RefreshOptions{Gone: gone})
+	_, err := m.DB.Refresh(m.Context(), "t", ballpark.RefreshOptions{Gone: gone})
 	question, asked := errors.AsType[ballpark.Undecided](err)
 	if asked != (gone == "" && len(m.stranded) > 0) || asked && len(question.Paths) != len(m.stranded) || !asked && err != nil {
 		m.Fatalf("after %q, with %d files gone: %v", m.history, len(m.stranded), err)
@@ -233,7 +234,7 @@ func (m *folderModel) verify() {
 			want[year] = total{want[year].rows + 1, want[year].sum + int64(n)}
 		}
 	}
-	db := m.db
+	db := m.DB
 	if len(all) > 12 || m.random.IntN(4) == 0 { // a process looks at many files only once a second
 		db = must(ballpark.Open(m.store(), ballpark.Options{Threads: 1}))
 		defer func() { must(0, db.Close()) }()
@@ -244,7 +245,7 @@ func (m *folderModel) verify() {
 			m.Fatalf("after %q: %v, %v; want %v", m.history, answer, err, want)
 		}
 		for r, row := range answer.Rows {
-			if w := want[row[0]]; !cellRight(row[1], answer.Bounds[r][1], w.rows, 0.5) || !cellRight(row[2], answer.Bounds[r][2], w.sum, 0.5) {
+			if w := want[row[0]]; !testlab.CellRight(row[1], answer.Bounds[r][1], w.rows, 0.5) || !testlab.CellRight(row[2], answer.Bounds[r][2], w.sum, 0.5) {
 				m.Fatalf("after %q: got %v%s, want %v", m.history, answer.Rows, clause, want)
 			}
 		}
@@ -292,7 +293,7 @@ func TestATableFollowsItsFolders(t *testing.T) {
 				m.put(path, &modelFile{rows: rows})
 			}
 			options := ballpark.AddOptions{Seed: &seed, Budget: 10 * float64(seed%2)} // every other table has samples
-			must(m.db.Add(t.Context(), "t", []string{m.at("one"), m.at("two")}, options))
+			must(m.DB.Add(t.Context(), "t", []string{m.at("one"), m.at("two")}, options))
 			for range 3 {
 				m.create()
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
 
 // publicFiles lists files of the folder that BALLPARK_FORMATS names, which has
@@ -30,8 +31,8 @@ func publicFiles(t *testing.T, pattern string) []string {
 
 // load makes the table t afresh.
 func (l *lab) load(path string, budget float64) *ballpark.Table {
-	_ = l.db.Drop(l.Context(), "t") // there may be none
-	table, err := l.db.Add(l.Context(), "t", []string{path}, ballpark.AddOptions{Budget: budget, Seed: new(uint64(1))})
+	_ = l.DB.Drop(l.Context(), "t") // there may be none
+	table, err := l.DB.Add(l.Context(), "t", []string{path}, ballpark.AddOptions{Budget: budget, Seed: new(uint64(1))})
 	if err != nil {
 		l.Fatal(err)
 	}
@@ -45,14 +46,14 @@ func (l *lab) repeated(path string, rows int) string {
 	dir := l.TempDir()
 	must(0, os.WriteFile(filepath.Join(dir, "a.parquet"), must(os.ReadFile(path)), 0o666))
 	if rows > 0 && rows < enough {
-		l.exec(fmt.Sprintf("COPY (SELECT f.* FROM %s f, range(%d)) TO %s (COMPRESSION uncompressed)", duck.Text(path), enough/rows, duck.Text(filepath.Join(dir, "b.parquet"))))
+		l.Exec(fmt.Sprintf("COPY (SELECT f.* FROM %s f, range(%d)) TO %s (COMPRESSION uncompressed)", duck.Text(path), enough/rows, duck.Text(filepath.Join(dir, "b.parquet"))))
 	}
 	return dir
 }
 
 // texts gives the rows of t as a CSV file has them.
 func (l *lab) texts() (rows [][]string) {
-	answer := l.query("FROM t")
+	answer := l.Query("FROM t")
 	for r, row := range answer.Rows {
 		rows = append(rows, nil)
 		for c, value := range row {
@@ -63,9 +64,9 @@ func (l *lab) texts() (rows [][]string) {
 }
 
 // claimsOn gives aggregates that read each column of t.
-func claimsOn(columns []duck.Column) []claim {
+func claimsOn(columns []duck.Column) []testlab.Claim {
 	items := []string{"count(*)"}
-	var grouped []claim
+	var grouped []testlab.Claim
 	for _, column := range columns {
 		name := duck.Name(column.Name)
 		if items = append(items, "count("+name+")"); column.Type.Numeric() {
@@ -74,10 +75,10 @@ func claimsOn(columns []duck.Column) []claim {
 			items = append(items, "sum(hash("+name+") % 100)")
 		}
 		if column.Type.Categorical() && len(grouped) < 2 {
-			grouped = append(grouped, claim{fmt.Sprintf("SELECT %s, count(*) FROM t GROUP BY 1", name), 1, 0.5})
+			grouped = append(grouped, claim(fmt.Sprintf("SELECT %s, count(*) FROM t GROUP BY 1", name), 1, 0.5))
 		}
 	}
-	return append(grouped, claim{"SELECT " + strings.Join(items, ", ") + " FROM t", 0, 0.5})
+	return append(grouped, claim("SELECT "+strings.Join(items, ", ")+" FROM t", 0, 0.5))
 }
 
 func TestPublicParquetFiles(t *testing.T) {
@@ -88,17 +89,17 @@ func TestPublicParquetFiles(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			l.T = t
-			want, err := l.plain.Query(t.Context(), "FROM "+duck.Text(path))
+			want, err := l.Plain.Query(t.Context(), "FROM "+duck.Text(path))
 			if err != nil {
 				t.Logf("DuckDB cannot read it: %v", err)
-				if _, err := l.db.Add(t.Context(), "bad", []string{path}, ballpark.AddOptions{Budget: 10}); err == nil || !strings.Contains(err.Error(), path) {
+				if _, err := l.DB.Add(t.Context(), "bad", []string{path}, ballpark.AddOptions{Budget: 10}); err == nil || !strings.Contains(err.Error(), path) {
 					t.Errorf("the refusal does not name the file: %v", err)
 				}
 				return
 			}
 			read++
 			l.load(path, 0)
-			if got := l.query("FROM t"); fmt.Sprint(got.Columns, got.Rows) != fmt.Sprint(want.Columns, want.Rows) {
+			if got := l.Query("FROM t"); fmt.Sprint(got.Columns, got.Rows) != fmt.Sprint(want.Columns, want.Rows) {
 				t.Errorf("got %.300s, want %.300s", fmt.Sprint(got.Columns, got.Rows), fmt.Sprint(want.Columns, want.Rows))
 			}
 			if expected, err := os.ReadFile(strings.TrimSuffix(path, ".parquet") + "_expect.csv"); err == nil {
@@ -108,14 +109,14 @@ func TestPublicParquetFiles(t *testing.T) {
 			}
 
 			dir := l.repeated(path, len(want.Rows))
-			l.know(filepath.Join(dir, "*"))
+			l.Know(filepath.Join(dir, "*"))
 			if table := l.load(dir, 10); len(table.Samples) > 0 {
 				sampled++
 			} else {
 				t.Log(table.Notes)
 			}
 			for _, c := range claimsOn(want.Columns) {
-				if l.right(c).Stats.Sample != "" {
+				if l.Right(c).Stats.Sample != "" {
 					estimated++
 				}
 			}
@@ -140,7 +141,7 @@ func TestPublicCSVFiles(t *testing.T) {
 		must(0, json.Unmarshal([]byte(expected), &want))
 		l.load(path, 0)
 		var got []map[string]string
-		columns := l.query("FROM t LIMIT 0").Columns
+		columns := l.Query("FROM t LIMIT 0").Columns
 		for r, row := range l.texts() {
 			got = append(got, map[string]string{})
 			for c, text := range row {
@@ -158,14 +159,14 @@ func TestPublicCSVFiles(t *testing.T) {
 		}
 		long := filepath.Join(t.TempDir(), "long.csv")
 		must(0, os.WriteFile(long, []byte(header+"\n"+strings.Repeat(rows, copies)), 0o666))
-		once := l.query(fmt.Sprintf("SELECT *, count(*) * %d AS n FROM t GROUP BY ALL", copies))
+		once := l.Query(fmt.Sprintf("SELECT *, count(*) * %d AS n FROM t GROUP BY ALL", copies))
 		truth := &duck.Result{Rows: once.Rows}
 		for _, column := range once.Columns {
 			truth.Columns = append(truth.Columns, duck.Column{Name: column.Name, Type: duck.Type(column.Type)})
 		}
 		l.load(long, 10)
-		answer := l.query("SELECT *, count(*) AS n FROM t GROUP BY ALL ERROR WITHIN 50% AT CONFIDENCE 99.9%")
-		if fault := rowsFault(answer, truth, len(columns), 0.5); fault != "" || len(answer.Rows) != len(truth.Rows) || answer.Stats.Sample == "" {
+		answer := l.Query("SELECT *, count(*) AS n FROM t GROUP BY ALL ERROR WITHIN 50% AT CONFIDENCE 99.9%")
+		if fault := testlab.RowsFault(answer, truth, len(columns), 0.5); fault != "" || len(answer.Rows) != len(truth.Rows) || answer.Stats.Sample == "" {
 			t.Errorf("%s with samples: %s in %v; %v", name, fault, answer.Rows, answer.Notes)
 		}
 	}

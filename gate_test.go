@@ -28,9 +28,9 @@ func codeOf(_ any, err error) string {
 
 func TestAGuestReadsOnlyTheTables(t *testing.T) {
 	l := newLab(t).table(50_000, guestRows)
-	secret, out := filepath.Join(l.dir, "secret.csv"), filepath.Join(l.dir, "out.csv")
+	secret, out := filepath.Join(l.Dir, "secret.csv"), filepath.Join(l.Dir, "out.csv")
 	must(0, os.WriteFile(secret, []byte("a,b\n1,2\n"), 0o666))
-	guest := must(l.db.Gate(ballpark.Policy{})).Session()
+	guest := must(l.DB.Gate(ballpark.Policy{})).Session()
 	for sql, want := range map[string]string{
 		"FROM '" + secret + "'": ballpark.CodeUnknownTable,
 		"SELECT avg(x) FROM t WHERE g IN (SELECT a FROM '" + secret + "') ERROR WITHIN 5%":        ballpark.CodeUnknownTable,
@@ -55,7 +55,7 @@ func TestAGuestReadsOnlyTheTables(t *testing.T) {
 	if _, err := os.Stat(out); err == nil {
 		t.Error("a guest wrote a file")
 	}
-	if got := codeOf(l.db.Query(t.Context(), "FROM '"+secret+"'")); got != "<nil>" {
+	if got := codeOf(l.DB.Query(t.Context(), "FROM '"+secret+"'")); got != "<nil>" {
 		t.Errorf("the owner cannot read the file either: %s", got)
 	}
 	for _, sql := range []string{"SHOW TABLES", "SHOW SAMPLES", "DESCRIBE t", "FROM main.T LIMIT 1", "EXPLAIN SELECT avg(x) FROM t ERROR WITHIN 5%"} {
@@ -63,35 +63,35 @@ func TestAGuestReadsOnlyTheTables(t *testing.T) {
 			t.Errorf("%s: %v", sql, err)
 		}
 	}
-	must(0, l.db.Drop(t.Context(), "t"))
-	if _, err := guest.Query(t.Context(), "FROM main.T LIMIT 1"); codeOf(0, err) != ballpark.CodeUnknownTable || strings.Contains(err.Error(), l.dir) {
+	must(0, l.DB.Drop(t.Context(), "t"))
+	if _, err := guest.Query(t.Context(), "FROM main.T LIMIT 1"); codeOf(0, err) != ballpark.CodeUnknownTable || strings.Contains(err.Error(), l.Dir) {
 		t.Errorf("after a drop: %v", err)
 	}
 }
 
 func TestAGuestSeesNoPaths(t *testing.T) {
 	l := newLab(t)
-	gone := l.write("b", 1000, guestRows)
+	gone := l.Write("b", 1000, guestRows)
 	l.table(50_000, guestRows)
 	must(0, os.Remove(gone))
-	guest := must(l.db.Gate(ballpark.Policy{})).Session()
+	guest := must(l.DB.Gate(ballpark.Policy{})).Session()
 	seen := func(s *ballpark.Session) string {
 		answer, err := s.Query(t.Context(), "SELECT avg(x) FROM t ERROR WITHIN 5%")
 		return string(must(json.Marshal([]any{answer, err})))
 	}
 	check := func(file string) {
-		if owner, other := seen(l.db.Session()), seen(guest); !strings.Contains(owner, l.dir) || strings.Contains(other, l.dir) || !strings.Contains(other, file) {
+		if owner, other := seen(l.DB.Session()), seen(guest); !strings.Contains(owner, l.Dir) || strings.Contains(other, l.Dir) || !strings.Contains(other, file) {
 			t.Errorf("the owner sees %s\nand the guest %s", owner, other)
 		}
 	}
 	check("b.parquet")
-	must(0, os.WriteFile(filepath.Join(l.dir, "t", "a.parquet"), []byte("not Parquet at all"), 0o666))
+	must(0, os.WriteFile(filepath.Join(l.Dir, "t", "a.parquet"), []byte("not Parquet at all"), 0o666))
 	check("a.parquet")
 }
 
 func TestLimits(t *testing.T) {
 	l := newLab(t).table(50_000, guestRows)
-	small := must(l.open(ballpark.Options{MemoryBytes: 64 << 20}).Gate(ballpark.Policy{ResultBytes: 1000})).Session()
+	small := must(l.Open(ballpark.Options{MemoryBytes: 64 << 20}).Gate(ballpark.Policy{ResultBytes: 1000})).Session()
 	for sql, want := range map[string]string{
 		"FROM range(1000000000000)":                               "result is larger",
 		"SELECT [i] FROM range(1000000000000) r(i)":               "result is larger",
@@ -104,12 +104,12 @@ func TestLimits(t *testing.T) {
 			t.Errorf("%.60s: got %v, want %s", sql, err, want)
 		}
 	}
-	brief := must(l.db.Gate(ballpark.Policy{Timeout: 10 * time.Millisecond})).Session()
+	brief := must(l.DB.Gate(ballpark.Policy{Timeout: 10 * time.Millisecond})).Session()
 	if got := codeOf(brief.Query(t.Context(), endless)); got != ballpark.CodeLimit {
 		t.Errorf("an endless query: %s", got)
 	}
 
-	narrow := must(l.db.Gate(ballpark.Policy{Queries: 1}))
+	narrow := must(l.DB.Gate(ballpark.Policy{Queries: 1}))
 	must(0, narrow.Do(t.Context(), func(ctx context.Context) error {
 		if got := codeOf(narrow.Session().Query(ctx, "SELECT 1")); got != ballpark.CodeBusy {
 			t.Errorf("a second query: %s", got)
@@ -121,7 +121,7 @@ func TestLimits(t *testing.T) {
 
 func TestDefaults(t *testing.T) {
 	l := newLab(t).table(50_000, guestRows)
-	gate := must(l.db.Gate(ballpark.Policy{Defaults: ballpark.Settings{Error: "10%"}}))
+	gate := must(l.DB.Gate(ballpark.Policy{Defaults: ballpark.Settings{Error: "10%"}}))
 	session := gate.Session()
 	for _, step := range [][2]string{
 		{"SELECT 1", "every value is within 10%"}, {"SET error = '20%'", "every value is within 20%"}, {"RESET error", "every value is within 10%"},
@@ -135,13 +135,13 @@ func TestDefaults(t *testing.T) {
 	if must(gate.Session().Query(t.Context(), "SELECT avg(x) FROM t")).Exact {
 		t.Error("one session's setting reached another")
 	}
-	if got := codeOf(l.db.Gate(ballpark.Policy{Defaults: ballpark.Settings{Error: "2%'; --"}})); got != ballpark.CodeArgument {
+	if got := codeOf(l.DB.Gate(ballpark.Policy{Defaults: ballpark.Settings{Error: "2%'; --"}})); got != ballpark.CodeArgument {
 		t.Errorf("a bad default: %s", got)
 	}
 }
 
 func TestMemoryThatOthersMayHoldIsBusy(t *testing.T) {
-	gate := must(newLab(t).open(ballpark.Options{MemoryBytes: 64 << 20}).Gate(ballpark.Policy{}))
+	gate := must(newLab(t).Open(ballpark.Options{MemoryBytes: 64 << 20}).Gate(ballpark.Policy{}))
 	must(0, gate.Do(t.Context(), func(context.Context) error {
 		_, err := gate.Session().Query(t.Context(), "SELECT len(list(i)) FROM range(1000000000) r(i)")
 		if codeOf(0, err) != ballpark.CodeBusy || !strings.Contains(err.Error(), "more memory") {

@@ -37,7 +37,7 @@ var upkeeps = map[string]upkeep{
 		return db.Refresh(ctx, "t", ballpark.RefreshOptions{Progress: progress})
 	},
 	"tune": func(ctx context.Context, db *ballpark.DB, _ string, progress ballpark.Progress) (any, error) {
-		return db.Tune(ctx, "t", ballpark.TuneOptions{Workload: []string{fromKeys.sql}, Progress: progress})
+		return db.Tune(ctx, "t", ballpark.TuneOptions{Workload: []string{fromKeys.SQL}, Progress: progress})
 	},
 }
 
@@ -63,18 +63,18 @@ func TestMain(m *testing.M) {
 }
 
 func (l *lab) writer(name string, largestFile int) *exec.Cmd {
-	return exec.CommandContext(l.Context(), os.Args[0], "upkeep", name, l.dir, strconv.Itoa(largestFile))
+	return exec.CommandContext(l.Context(), os.Args[0], "upkeep", name, l.Dir, strconv.Itoa(largestFile))
 }
 
 // newBacklog is a lab in which every upkeep has something to do.
 func newBacklog(t *testing.T) *lab {
 	l := newLab(t)
-	l.db = l.open(ballpark.Options{Threads: 1})
-	l.write("a", 8000, orders)
+	l.DB = l.Open(ballpark.Options{Threads: 1})
+	l.Write("a", 8000, orders)
 	l.writeText("b", 8000, 10_000)
-	l.add(1)
+	l.Add(1)
 	l.only()
-	l.estimated(fromBase)
+	l.Estimated(fromBase)
 	l.writeText("b", 10_000, 11_500)
 	return l
 }
@@ -86,10 +86,10 @@ type state struct {
 }
 
 func (l *lab) state() (s state) {
-	for _, table := range must(l.db.Tables()) {
+	for _, table := range must(l.DB.Tables()) {
 		s.tables += fmt.Sprintln(table.Name, table.Files, table.Rows, len(table.Samples), table.SampleRows)
 	}
-	s.estimate, s.exact = l.query(fromBase.String()), l.query(everything.sql)
+	s.estimate, s.exact = l.Query(fromBase.String()), l.Query(everything.SQL)
 	return s
 }
 
@@ -119,9 +119,9 @@ func TestAKilledWriterLeavesTheOldStateOrTheNew(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l, random := newBacklog(t), rand.New(rand.NewPCG(uint64(seed), 0))
 			if name == "refresh" {
-				l.write("c", 1000, orders)
+				l.Write("c", 1000, orders)
 			}
-			old, backup := l.state(), filepath.Join(l.dir, "backup")
+			old, backup := l.state(), filepath.Join(l.Dir, "backup")
 			must(0, os.CopyFS(backup, os.DirFS(l.store())))
 			restore := func() {
 				must(0, os.RemoveAll(l.store()))
@@ -204,5 +204,5 @@ func TestAFullDiskChangesNothing(t *testing.T) {
 	if output, _ := l.writer("refresh", 200).CombinedOutput(); !strings.Contains(string(output), "saving\nstore: cannot write in") || !maps.Equal(before, contents(l.store())) {
 		t.Errorf("%s, or the store changed", output)
 	}
-	l.exact(everything)
+	l.Exact(everything)
 }

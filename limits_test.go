@@ -30,10 +30,10 @@ func TestStatementsAreAnsweredUpToEachLimit(t *testing.T) {
 		{func(n int) string { return "SELECT 1" + strings.Repeat(" ", n-8) }, syntax.MaxStatementBytes, "longer"},
 		{func(n int) string { return "SELECT " + strings.Repeat("1, ", n) }, duck.MaxColumns, "columns"},
 	} {
-		if _, err := l.db.Query(t.Context(), c.sql(c.limit)); err != nil {
+		if _, err := l.DB.Query(t.Context(), c.sql(c.limit)); err != nil {
 			t.Errorf("%.40s at the limit: %.200v", c.sql(c.limit), err)
 		}
-		if _, err := l.db.Query(t.Context(), c.sql(c.limit+1)); codeOf(0, err) != ballpark.CodeLimit || !strings.Contains(err.Error(), c.refusal) {
+		if _, err := l.DB.Query(t.Context(), c.sql(c.limit+1)); codeOf(0, err) != ballpark.CodeLimit || !strings.Contains(err.Error(), c.refusal) {
 			t.Errorf("%.40s past the limit: %.200v", c.sql(c.limit), err)
 		}
 	}
@@ -48,7 +48,7 @@ func TestStatementsAreAnsweredUpToEachLimit(t *testing.T) {
 		"SELECT 1" + strings.Repeat(" UNION ALL SELECT 1", 40_000),
 		"FROM t" + clauses.String(),
 	} {
-		if _, err := l.db.Query(t.Context(), sql); codeOf(0, err) != ballpark.CodeLimit {
+		if _, err := l.DB.Query(t.Context(), sql); codeOf(0, err) != ballpark.CodeLimit {
 			t.Errorf("%.40s: %.200v", sql, err)
 		}
 	}

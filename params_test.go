@@ -18,20 +18,20 @@ import (
 
 func TestParametersAreEstimatedAsLiteralsAre(t *testing.T) {
 	l := newLab(t).table(50_000, guestRows)
-	want := l.query("SELECT g, avg(x) FROM t WHERE k <> 'k1' AND x > 2.5 AND day >= DATE '2026-01-10' AND g > -1 GROUP BY g ERROR WITHIN 10%")
+	want := l.Query("SELECT g, avg(x) FROM t WHERE k <> 'k1' AND x > 2.5 AND day >= DATE '2026-01-10' AND g > -1 GROUP BY g ERROR WITHIN 10%")
 	values := ballpark.Params("k1", 2.5, time.Date(2026, 1, 10, 0, 0, 0, 0, time.UTC), -1, 10.0)
 	for _, sql := range []string{
 		"SELECT g, avg(x) FROM t WHERE k <> ? AND x > ? AND day >= ? AND g > ? GROUP BY g ERROR WITHIN ?%",
 		"SELECT g, avg(x) FROM t WHERE k <> $1 AND x > $2 AND day >= $3 AND g > $4 GROUP BY g ERROR WITHIN $5%",
 	} {
-		if got := must(l.db.Query(t.Context(), sql, values)); got.Exact || got.Promise != want.Promise || fmt.Sprintf("%.6v", got.Rows) != fmt.Sprintf("%.6v", want.Rows) {
+		if got := must(l.DB.Query(t.Context(), sql, values)); got.Exact || got.Promise != want.Promise || fmt.Sprintf("%.6v", got.Rows) != fmt.Sprintf("%.6v", want.Rows) {
 			t.Errorf("%s: got %v, %v, want %v", sql, got.Rows, got.Notes, want.Rows)
 		}
 	}
 }
 
 func TestParameterValues(t *testing.T) {
-	db, noon := newLab(t).db, time.Date(2026, 3, 1, 12, 0, 0, 5000, time.UTC)
+	db, noon := newLab(t).DB, time.Date(2026, 3, 1, 12, 0, 0, 5000, time.UTC)
 	for _, c := range []struct {
 		sql       string
 		value, is any
@@ -64,7 +64,7 @@ func TestParameterValues(t *testing.T) {
 }
 
 func TestParameterMistakes(t *testing.T) {
-	db := newLab(t).db
+	db := newLab(t).DB
 	for _, c := range []struct {
 		sql    string
 		values []any
@@ -90,7 +90,7 @@ func TestParameterMistakes(t *testing.T) {
 
 func TestDescribe(t *testing.T) {
 	l := newLab(t).table(1000, guestRows)
-	session := l.db.Session()
+	session := l.DB.Session()
 	describe := func(sql string, types ...string) string {
 		d, err := session.Describe(t.Context(), sql, types...)
 		if failure, ok := errors.AsType[*ballpark.Error](err); ok {
@@ -117,7 +117,7 @@ func TestDescribe(t *testing.T) {
 		t.Errorf("with a declared type: %s", got)
 	}
 	before := describe("FROM t")
-	l.write("b", 10, guestRows+", 1 AS extra")
+	l.Write("b", 10, guestRows+", 1 AS extra")
 	if after := describe("FROM t"); strings.Contains(before, "extra") || !strings.Contains(after, "extra") {
 		t.Errorf("a new column: %s, then %s", before, after)
 	}

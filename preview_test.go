@@ -14,8 +14,8 @@ func TestWatchingShowsMoreAndChangesNothing(t *testing.T) {
 	slow.Test(t)
 	l := newLab(t).table(3_000_000, "i % 3 AS k, 100 * u(i, 1) AS x")
 	const sql = "SELECT k, avg(x) FROM t GROUP BY k ERROR WITHIN "
-	plain, interims := must(l.db.Query(t.Context(), sql+"0.5%")), 0
-	watched := must(l.db.Query(t.Context(), sql+"0.5%", ballpark.OnInterim(func(*ballpark.Answer) { interims++ })))
+	plain, interims := must(l.DB.Query(t.Context(), sql+"0.5%")), 0
+	watched := must(l.DB.Query(t.Context(), sql+"0.5%", ballpark.OnInterim(func(*ballpark.Answer) { interims++ })))
 	if plain.Exact || interims < 2 || watched.Stats.RowsRead != plain.Stats.RowsRead {
 		t.Fatalf("%d interim answers; watched %+v, plain %+v", interims, watched.Stats, plain.Stats)
 	}
@@ -28,7 +28,7 @@ func TestWatchingShowsMoreAndChangesNothing(t *testing.T) {
 	// No sample meets this goal, and yet there is an answer to keep.
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	stopped, err := l.db.Query(ctx, sql+"0.001%", ballpark.OnInterim(func(*ballpark.Answer) { cancel() }))
+	stopped, err := l.DB.Query(ctx, sql+"0.001%", ballpark.OnInterim(func(*ballpark.Answer) { cancel() }))
 	if !errors.Is(err, context.Canceled) || stopped == nil || len(stopped.Rows) != 3 {
 		t.Errorf("after a cancel: %v, %v", stopped, err)
 	}

@@ -31,7 +31,7 @@ func TestAStoreIsPrivate(t *testing.T) {
 	l := newBacklog(t)
 	l.refresh(ballpark.RefreshOptions{})
 	const learns = "SELECT buyer % 3 AS h, count(*) FROM t GROUP BY h ERROR WITHIN 50%"
-	l.query(learns)
+	l.Query(learns)
 	statistics := must(filepath.Glob(filepath.Join(l.store(), "samples", "*", "*-lessons", "*.parquet")))
 	if open, all := openToOthers(l.store()); open != nil || all < 12 || statistics == nil {
 		t.Errorf("of %d files and %d statistics, others can use %q", all, len(statistics), open)
@@ -42,10 +42,10 @@ func TestAStoreIsPrivate(t *testing.T) {
 		must(0, filepath.WalkDir(l.store(), func(path string, entry fs.DirEntry, _ error) error {
 			return os.Chmod(path, must(entry.Info()).Mode()|0o044)
 		}))
-		l.db = l.open(ballpark.Options{})
+		l.DB = l.Open(ballpark.Options{})
 	}
 	reopen()
-	if open, _ := openToOthers(l.store()); open != nil || l.problems(false) != nil || l.query(learns).Stats.Sample == "" {
+	if open, _ := openToOthers(l.store()); open != nil || l.problems(false) != nil || l.Query(learns).Stats.Sample == "" {
 		t.Errorf("in an older store, others can use %q, or it is damaged", open)
 	}
 

@@ -16,21 +16,18 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
-
-// trips has cities of very different sizes, each in one country.
-const trips = `floor(200 ^ u(i, 0))::INT AS city, 'c' || city % 20 AS country, ['cash', 'card'][1 + i % 2] AS payment, i AS id,
-	TIMESTAMP '2026-01-01' + to_seconds(10 * i) AS ts, round(10 + 5 * exp(z(i, 1) / 2), 2) AS fare, floor(1 + 4 * u(i, 3))::INT AS seats`
 
 // How each query runs, or why it fails. -rewrite regenerates the results.
 func TestPlans(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
-	l := newLab(t).table(500_000, trips)
+	l := newLab(t).table(500_000, testlab.Trips)
 	datadriven.RunTest(t, "testdata/plans", func(_ *testing.T, d *datadriven.TestData) string {
 		var out strings.Builder
 		for _, sql := range strings.Split(d.Input, "\n") {
-			answer, err := l.db.Query(t.Context(), sql+" ERROR WITHIN 10%")
+			answer, err := l.DB.Query(t.Context(), sql+" ERROR WITHIN 10%")
 			if failure, ok := errors.AsType[*ballpark.Error](err); ok {
 				message, _, _ := strings.Cut(failure.Message, "\n")
 				fmt.Fprintf(&out, "%s error at column %d: %s\n", failure.Code, failure.Column, message)
@@ -50,41 +47,41 @@ func TestPlans(t *testing.T) {
 
 func TestExplainPredictsTheRows(t *testing.T) {
 	slow.Test(t)
-	l := newLab(t).table(1_000_000, trips)
+	l := newLab(t).table(1_000_000, testlab.Trips)
 	const sql = "SELECT payment, sum(fare) FROM t WHERE seats > 1 GROUP BY payment ERROR WITHIN 1%"
-	plan := fmt.Sprint(l.query("EXPLAIN " + sql).Rows)
+	plan := fmt.Sprint(l.Query("EXPLAIN " + sql).Rows)
 	asked := regexp.MustCompile(`as asked +(\d+) +[\d.]+ ms`).FindStringSubmatch(plan)
 	if asked == nil || !strings.Contains(plan, "sample: base") || !strings.Contains(plan, "0.5%") {
 		t.Fatal(plan)
 	}
-	if ratio := must(strconv.ParseFloat(asked[1], 64)) / float64(l.query(sql).Stats.RowsRead); ratio < 0.7 || ratio > 1.4 {
+	if ratio := must(strconv.ParseFloat(asked[1], 64)) / float64(l.Query(sql).Stats.RowsRead); ratio < 0.7 || ratio > 1.4 {
 		t.Errorf("predicted %.2f of the rows read", ratio)
 	}
-	if got := l.query("EXPLAIN SELECT mode(fare) FROM t ERROR WITHIN 5%").Rows[0][0]; got != "exact: a sample cannot bound mode(fare)" {
+	if got := l.Query("EXPLAIN SELECT mode(fare) FROM t ERROR WITHIN 5%").Rows[0][0]; got != "exact: a sample cannot bound mode(fare)" {
 		t.Error(got)
 	}
 }
 
 func TestErrorsPerColumn(t *testing.T) {
 	slow.Test(t)
-	l := newLab(t).table(500_000, trips)
+	l := newLab(t).table(500_000, testlab.Trips)
 	const sql = "SELECT avg(fare) AS tight, sum(seats), avg(id) FROM t WHERE fare > 12"
-	answer := l.query(sql + " ERROR WITHIN 0.5% ON tight ERROR WITHIN 50000 ON sum(seats) AT CONFIDENCE 99.9%")
+	answer := l.Query(sql + " ERROR WITHIN 0.5% ON tight ERROR WITHIN 50000 ON sum(seats) AT CONFIDENCE 99.9%")
 	tight, seats := answer.Bounds[0][0], answer.Bounds[0][1]
-	if fault := l.fault(claim{sql, 0, math.Inf(1)}, answer); fault != "" || tight.Hi/tight.Lo > 1.0101 || seats.Hi-seats.Lo > 100000 {
+	if fault := l.Fault(claim(sql, 0, math.Inf(1)), answer); fault != "" || tight.Hi/tight.Lo > 1.0101 || seats.Hi-seats.Lo > 100000 {
 		t.Errorf("%s %v %v", fault, tight, seats)
 	}
-	if loose := l.query(sql + " ERROR WITHIN 20% ON tight"); 3*loose.Stats.RowsRead > answer.Stats.RowsRead {
+	if loose := l.Query(sql + " ERROR WITHIN 20% ON tight"); 3*loose.Stats.RowsRead > answer.Stats.RowsRead {
 		t.Errorf("a loose goal read %d rows, and a tight one %d", loose.Stats.RowsRead, answer.Stats.RowsRead)
 	}
 }
 
 func TestBoundFunctions(t *testing.T) {
 	slow.Test(t)
-	l := newLab(t).table(500_000, trips)
+	l := newLab(t).table(500_000, testlab.Trips)
 	const sql = `SELECT avg(fare) AS fare, lower_bound(fare), upper_bound(avg(fare)) AS hi, absolute_error(fare), 100 * relative_error(fare) AS pct,
 		sum(seats), RELATIVE ERROR AT 90% CONFIDENCE FROM t `
-	estimate, exact := l.query(sql+"ERROR WITHIN 5%"), l.query(sql+"EXACT")
+	estimate, exact := l.Query(sql+"ERROR WITHIN 5%"), l.Query(sql+"EXACT")
 	if fmt.Sprint(estimate.Columns) != fmt.Sprint(exact.Columns) || exact.Columns[1].Name != "lower_bound(fare)" || estimate.Confidence != 0.9 {
 		t.Errorf("columns %v and %v", estimate.Columns, exact.Columns)
 	}
@@ -100,8 +97,8 @@ func TestBoundFunctions(t *testing.T) {
 
 func TestSettingsLastForASession(t *testing.T) {
 	slow.Test(t)
-	l := newLab(t).table(200_000, trips)
-	session := l.db.Session()
+	l := newLab(t).table(200_000, testlab.Trips)
+	session := l.DB.Session()
 	for _, step := range []struct {
 		sql        string
 		confidence float64 // 1 for exact
@@ -112,7 +109,7 @@ func TestSettingsLastForASession(t *testing.T) {
 		if answer := must(session.Query(t.Context(), step.sql)); answer.Confidence != step.confidence || answer.Exact != (step.confidence == 1) {
 			t.Errorf("%s: confidence %v", step.sql, answer.Confidence)
 		}
-		if !l.query("SELECT avg(fare) FROM t").Exact {
+		if !l.Query("SELECT avg(fare) FROM t").Exact {
 			t.Error("a setting leaked out of its session")
 		}
 	}
@@ -130,7 +127,7 @@ func (l *lab) missingBound(answer *ballpark.Answer, sizes string) (bound float64
 	for _, row := range answer.Rows {
 		shown[row[0]] = true
 	}
-	for _, row := range l.exactly(sizes).Rows {
+	for _, row := range l.Exactly(sizes).Rows {
 		if !shown[row[0]] && (answer.Complete || float64(row[1].(int64)) > bound) {
 			l.Errorf("group %v is missing; complete is %v, and the bound %v", row, answer.Complete, bound)
 		}
@@ -141,18 +138,18 @@ func (l *lab) missingBound(answer *ballpark.Answer, sizes string) (bound float64
 func TestIgnoreGroups(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
-	l := newLab(t).table(1_000_000, trips+", floor(1e6 ^ u(i, 5))::INT AS rider")
+	l := newLab(t).table(1_000_000, testlab.Trips+", floor(1e6 ^ u(i, 5))::INT AS rider")
 	for _, key := range []string{"city", "rider"} { // one with a census, and one without
 		from := " FROM t WHERE fare > 12 GROUP BY " + key
 		sql := "SELECT " + key + ", avg(fare)" + from
-		answer := l.query(sql + " ERROR WITHIN 5% IGNORE GROUPS BELOW 1% AT CONFIDENCE 99.9%")
+		answer := l.Query(sql + " ERROR WITHIN 5% IGNORE GROUPS BELOW 1% AT CONFIDENCE 99.9%")
 		if answer.Exact || answer.Complete || !answer.Met || len(answer.Rows) > 100 || answer.Stats.RowsRead > 300_000 {
 			t.Errorf("by %s: %d rows, %+v, %v", key, len(answer.Rows), answer.Stats, answer.Notes)
 		}
 		if bound := l.missingBound(answer, "SELECT "+key+", count(*)"+from); bound >= 10_000 {
 			t.Errorf("by %s: a group of %v rows may be left out", key, bound)
 		}
-		if fault := rowsFault(answer, l.exactly(sql), 1, 0.05); fault != "" {
+		if fault := testlab.RowsFault(answer, l.Exactly(sql), 1, 0.05); fault != "" {
 			t.Error(fault)
 		}
 	}
@@ -160,29 +157,29 @@ func TestIgnoreGroups(t *testing.T) {
 
 func TestInterimAnswersAndCancellation(t *testing.T) {
 	slow.Test(t)
-	l := newLab(t).table(1_000_000, trips+", floor(5000 ^ u(i, 5))::INT AS stop")
+	l := newLab(t).table(1_000_000, testlab.Trips+", floor(5000 ^ u(i, 5))::INT AS stop")
 	const from = " FROM t WHERE fare > 12 GROUP BY stop"
 	const sql = "SELECT stop, avg(fare), count(*)" + from
 	const clauses = " WITHIN 1 HOUR AT CONFIDENCE 99.9%"
 	var interims []*ballpark.Answer
-	final := must(l.db.Query(t.Context(), sql+clauses, ballpark.OnInterim(func(answer *ballpark.Answer) { interims = append(interims, answer) })))
+	final := must(l.DB.Query(t.Context(), sql+clauses, ballpark.OnInterim(func(answer *ballpark.Answer) { interims = append(interims, answer) })))
 	if len(interims) < 2 || !final.Final || !final.Exact || interims[0].Complete {
 		t.Fatalf("%d interim answers, then %+v", len(interims), final.Stats)
 	}
 	for i, answer := range interims {
 		l.missingBound(answer, "SELECT stop, count(*)"+from)
-		if fault := rowsFault(answer, l.exactly(sql), 1, math.Inf(1)); fault != "" || answer.Final || i > 0 && answer.Stats.RowsRead <= interims[i-1].Stats.RowsRead {
+		if fault := testlab.RowsFault(answer, l.Exactly(sql), 1, math.Inf(1)); fault != "" || answer.Final || i > 0 && answer.Stats.RowsRead <= interims[i-1].Stats.RowsRead {
 			t.Errorf("interim answer %d: %s", i, fault)
 		}
 	}
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	stopped, err := l.db.Query(ctx, sql+" ERROR WITHIN 1%"+clauses, ballpark.OnInterim(func(*ballpark.Answer) { cancel() }))
-	if !errors.Is(err, context.Canceled) || stopped == nil || stopped.Met || !noted(stopped, ballpark.NoteCancelled) || len(stopped.Rows) == 0 {
+	stopped, err := l.DB.Query(ctx, sql+" ERROR WITHIN 1%"+clauses, ballpark.OnInterim(func(*ballpark.Answer) { cancel() }))
+	if !errors.Is(err, context.Canceled) || stopped == nil || stopped.Met || !testlab.Noted(stopped, ballpark.NoteCancelled) || len(stopped.Rows) == 0 {
 		t.Errorf("after a cancel: %v, %v", stopped, err)
 	}
-	if answer, err := l.db.Query(ctx, sql); answer != nil || !errors.Is(err, context.Canceled) {
+	if answer, err := l.DB.Query(ctx, sql); answer != nil || !errors.Is(err, context.Canceled) {
 		t.Errorf("an exact query after a cancel: %v, %v", answer, err)
 	}
 }
@@ -190,20 +187,20 @@ func TestInterimAnswersAndCancellation(t *testing.T) {
 // A limit of a microsecond has always passed, so these do not depend on speed.
 func TestDeadlinesThatHavePassed(t *testing.T) {
 	slow.Test(t)
-	l := newLab(t).table(1_000_000, trips)
+	l := newLab(t).table(1_000_000, testlab.Trips)
 	const limit = " WITHIN 0.001 MILLISECONDS AT CONFIDENCE 99.9%"
 	for _, key := range []string{"city", "id // 100"} {
 		sql := "SELECT " + key + ", sum(fare), avg(length(payment)) FROM t WHERE fare > 25 GROUP BY 1"
-		answer := l.query(sql + " ERROR WITHIN 1%" + limit)
+		answer := l.Query(sql + " ERROR WITHIN 1%" + limit)
 		l.missingBound(answer, "SELECT "+key+", count(*) FROM t WHERE fare > 25 GROUP BY 1")
-		if fault := rowsFault(answer, l.exactly(sql), 1, math.Inf(1)); fault != "" || answer.Met || !noted(answer, ballpark.NoteDeadline) {
+		if fault := testlab.RowsFault(answer, l.Exactly(sql), 1, math.Inf(1)); fault != "" || answer.Met || !testlab.Noted(answer, ballpark.NoteDeadline) {
 			t.Errorf("by %s: %s %v", key, fault, answer.Notes)
 		}
 		if bound := answer.Bounds[0][2]; !math.IsInf(bound.Hi, 1) {
 			t.Errorf("an expression of unknown range has bounds %v", bound)
 		}
 	}
-	_, err := l.db.Query(t.Context(), "SELECT mode(fare) FROM t"+limit)
+	_, err := l.DB.Query(t.Context(), "SELECT mode(fare) FROM t"+limit)
 	if failure, ok := errors.AsType[*ballpark.Error](err); !ok || failure.Code != ballpark.CodeDeadline || !strings.Contains(failure.Message, "mode(fare)") {
 		t.Errorf("only an exact run could answer: %v", err)
 	}
@@ -211,11 +208,11 @@ func TestDeadlinesThatHavePassed(t *testing.T) {
 
 func TestVerify(t *testing.T) {
 	slow.Test(t)
-	l := newLab(t).table(200_000, trips)
+	l := newLab(t).table(200_000, testlab.Trips)
 	const sql = "SELECT avg(fare), payment FROM t GROUP BY payment ORDER BY payment DESC"
-	answer := must(l.db.Query(t.Context(), sql+" ERROR WITHIN 5% AT CONFIDENCE 99.9%", ballpark.Verify()))
+	answer := must(l.DB.Query(t.Context(), sql+" ERROR WITHIN 5% AT CONFIDENCE 99.9%", ballpark.Verify()))
 	v := answer.Verification
-	for r, want := range l.exactly(sql).Rows {
+	for r, want := range l.Exactly(sql).Rows {
 		x := want[0].(float64)
 		if duck.Compare(v.Truth[r][1], want[1]) != 0 || math.Abs(v.Errors[r][0]-math.Abs(answer.Rows[r][0].(float64)-x)/x) > 1e-9 || v.Errors[r][0] > v.Worst {
 			t.Errorf("row %v: %+v", answer.Rows[r], v)
@@ -228,15 +225,15 @@ func TestVerify(t *testing.T) {
 
 func TestConcurrentQueriesDuringAnAdd(t *testing.T) {
 	slow.Test(t)
-	l := newLab(t).table(200_000, trips)
-	c := claim{"SELECT payment, month(ts), sum(fare) FROM t WHERE country <> 'c3' GROUP BY ALL", 2, 0.1}
-	l.exactly(c.sql)
+	l := newLab(t).table(200_000, testlab.Trips)
+	c := claim("SELECT payment, month(ts), sum(fare) FROM t WHERE country <> 'c3' GROUP BY ALL", 2, 0.1)
+	l.Exactly(c.SQL)
 	var all sync.WaitGroup
-	all.Go(func() { l.add(2) })
+	all.Go(func() { l.Add(2) })
 	for range 4 {
 		all.Go(func() {
 			for range 25 {
-				if answer, err := l.db.Query(t.Context(), c.String()+" AT CONFIDENCE 99.99%"); err != nil || l.fault(c, answer) != "" {
+				if answer, err := l.DB.Query(t.Context(), c.String()+" AT CONFIDENCE 99.99%"); err != nil || l.Fault(c, answer) != "" {
 					t.Errorf("%v, %v", answer, err)
 				}
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
 
 // This is for the race detector: clients of one gate share vectors, indexes, dictionaries and
@@ -14,17 +15,17 @@ import (
 func TestClientsBesideUpkeep(t *testing.T) {
 	slow.Test(t)
 	l := newWard(t)
-	l.db = l.open(ballpark.Options{Threads: 4})
-	claims := []claim{
+	l.DB = l.Open(ballpark.Options{Threads: 4})
+	claims := []testlab.Claim{
 		fromBase, fromStrata, fromKeys, everything,
-		{"SELECT town, sum(spend) FROM t GROUP BY town", 1, 0.2},
-		{"SELECT median(spend) FROM t WHERE buyer % 20 = 3", 0, 0.05},
-		{"SELECT avg(spend) FROM t JOIN (SELECT DISTINCT town FROM t WHERE buyer < 100) USING (town)", 0, 0.05},
+		claim("SELECT town, sum(spend) FROM t GROUP BY town", 1, 0.2),
+		claim("SELECT median(spend) FROM t WHERE buyer % 20 = 3", 0, 0.05),
+		claim("SELECT avg(spend) FROM t JOIN (SELECT DISTINCT town FROM t WHERE buyer < 100) USING (town)", 0, 0.05),
 	}
 	for _, c := range claims {
-		l.exactly(c.sql)
+		l.Exactly(c.SQL)
 	}
-	gate, done := must(l.db.Gate(ballpark.Policy{})), make(chan struct{})
+	gate, done := must(l.DB.Gate(ballpark.Policy{})), make(chan struct{})
 	var clients sync.WaitGroup
 	for client := range 4 {
 		clients.Go(func() {
@@ -43,14 +44,14 @@ func TestClientsBesideUpkeep(t *testing.T) {
 				switch {
 				case err != nil && (n%5 != 0 || codeOf(0, err) != ballpark.CodeDeadline):
 					t.Errorf("%v: %v", c, err)
-				case err == nil && rowsFault(answer, l.truth[c.sql], c.keys, math.Inf(1)) != "":
+				case err == nil && testlab.RowsFault(answer, l.Truth[c.SQL], c.Keys, math.Inf(1)) != "":
 					t.Errorf("%v: %v", c, answer)
 				}
 			}
 		})
 	}
-	l.add(1)
-	l.add(2)
+	l.Add(1)
+	l.Add(2)
 	l.problems(true)
 	close(done)
 	clients.Wait()

@@ -30,7 +30,7 @@ func TestAQueryThatSpellsOutTooLargeRunsExactly(t *testing.T) {
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		answer := l.query(sql + " ERROR WITHIN 5%")
+		answer := l.Query(sql + " ERROR WITHIN 5%")
 		runtime.ReadMemStats(&after)
 		ranExactly := len(answer.Notes) > 0 && answer.Notes[0].Code == ballpark.NoteExact
 		if spent := after.TotalAlloc - before.TotalAlloc; !ranExactly || spent > 200<<20 {

@@ -13,22 +13,23 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
 
 // path is below the lab's folder. The folders above it exist.
 func (l *lab) path(name string) string {
-	path := filepath.Join(l.dir, name)
+	path := filepath.Join(l.Dir, name)
 	must(0, os.MkdirAll(filepath.Dir(path), 0o777))
 	return path
 }
 
 func (l *lab) text(name, text string) string {
 	l.path(name)
-	return l.save(name, text)
+	return l.Save(name, text)
 }
 
 func (l *lab) parquet(name, query string) string {
-	l.exec("COPY (" + query + ") TO " + duck.Text(l.path(name)) + " (FORMAT parquet)")
+	l.Exec("COPY (" + query + ") TO " + duck.Text(l.path(name)) + " (FORMAT parquet)")
 	return l.path(name)
 }
 
@@ -36,9 +37,9 @@ func (l *lab) parquet(name, query string) string {
 func (l *lab) tryAdd(options ballpark.AddOptions, names ...string) error {
 	var paths []string
 	for _, name := range names {
-		paths = append(paths, filepath.Join(l.dir, name))
+		paths = append(paths, filepath.Join(l.Dir, name))
 	}
-	_, err := l.db.Add(l.Context(), "t", paths, options)
+	_, err := l.DB.Add(l.Context(), "t", paths, options)
 	return err
 }
 
@@ -59,7 +60,7 @@ func (l *lab) addedWith(text ballpark.TextOptions, names ...string) {
 // gives demands a query's rows, written with spaces between values and semicolons between rows.
 func (l *lab) gives(sql, want string) {
 	l.Helper()
-	answer := l.query(sql)
+	answer := l.Query(sql)
 	var rows []string
 	for _, row := range answer.Rows {
 		var cells []string
@@ -96,9 +97,9 @@ func (l *lab) says(err error, parts ...string) {
 // refuses demands that both a query and a refresh fail, and say why.
 func (l *lab) refuses(parts ...string) {
 	l.Helper()
-	_, err := l.db.Query(l.Context(), "SELECT count(*) FROM t")
+	_, err := l.DB.Query(l.Context(), "SELECT count(*) FROM t")
 	l.says(err, parts...)
-	_, err = l.db.Refresh(l.Context(), "t", ballpark.RefreshOptions{})
+	_, err = l.DB.Refresh(l.Context(), "t", ballpark.RefreshOptions{})
 	l.says(err, parts...)
 }
 
@@ -145,8 +146,8 @@ func TestAFileCountsOnce(t *testing.T) {
 	l.parquet("d/_temporary/0/a.parquet", tenRows)
 	l.text("d/.staging/b.csv", threeCSV)
 	must(0, errors.Join(os.Link(a, l.path("d/hard/a.parquet")), os.Link(b, l.path("d/hard/b.csv")), os.Symlink("..", l.path("d/hard/up"))))
-	l.db = must(ballpark.Open(l.path("d/store"), ballpark.Options{}))
-	t.Cleanup(func() { must(0, l.db.Close()) })
+	l.DB = must(ballpark.Open(l.path("d/store"), ballpark.Options{}))
+	t.Cleanup(func() { must(0, l.DB.Close()) })
 	must(0, l.tryAdd(ballpark.AddOptions{Budget: 10}, "d", "d/*/*.*", "d/*/*/*.parquet", "d/*"))
 	must(0, os.CopyFS(l.path("d/backup"), os.DirFS(l.path("d/store"))))
 	must(0, os.CopyFS(l.path("d/part/copies"), os.DirFS(l.path("d/store/copies"))))
@@ -200,7 +201,7 @@ func TestACopiedProjectHasItsOwnFiles(t *testing.T) {
 	l.parquet("d/a.parquet", tenRows)
 	l.text("d/b.csv", "n\n-999\n")
 	l.addedWith(ballpark.TextOptions{Nulls: []string{"-999"}}, "d")
-	must(0, os.CopyFS(other.dir, os.DirFS(l.dir)))
+	must(0, os.CopyFS(other.Dir, os.DirFS(l.Dir)))
 	other.text("d/c.csv", "n\n-999\n")
 	other.added("d")
 	other.always("SELECT count(*), count(n) FROM t", "12 10")
@@ -277,7 +278,7 @@ func TestAColumnHasATypeThatLosesNothing(t *testing.T) {
 		{"[9007199254740993]", "[0.5::FLOAT]", ""},
 		{"repeat('9', 38)::DECIMAL(38,0)", "0.5::DECIMAL(2,1)", ""},
 	} {
-		_ = l.db.Drop(t.Context(), "t") // there may be none
+		_ = l.DB.Drop(t.Context(), "t") // there may be none
 		first := l.parquet(fmt.Sprint(i, "/a.parquet"), "SELECT "+c.first+" AS x")
 		l.added(fmt.Sprint(i))
 		second := l.parquet(fmt.Sprint(i, "/b.parquet"), "SELECT "+c.second+" AS X")
@@ -337,7 +338,7 @@ func TestSparseTextFilesAreRead(t *testing.T) {
 	must(0, l.tryAdd(ballpark.AddOptions{Budget: 10}, "d"))
 	l.text("d/7.csv", "")
 	l.always(count+" ERROR WITHIN 5%", "5002")
-	if answer := l.query("SELECT avg(n) FROM t ERROR WITHIN 20%"); answer.Exact || noted(answer, ballpark.NoteChangedFiles) {
+	if answer := l.Query("SELECT avg(n) FROM t ERROR WITHIN 20%"); answer.Exact || testlab.Noted(answer, ballpark.NoteChangedFiles) {
 		t.Errorf("the samples do not serve: %v", answer.Notes)
 	}
 }
@@ -361,7 +362,7 @@ func TestFilesWithoutAKnownExtensionAreRead(t *testing.T) {
 
 	parquet := must(os.ReadFile(l.path("hive/y=1/000000_0")))
 	for _, piped := range [][]byte{[]byte("n\n5\n"), gzipped([]byte(`{"n": 6}`)), parquet, parquet, []byte("n\n5\n7\n")} {
-		must(l.db.Add(t.Context(), "t", []string{"-"}, ballpark.AddOptions{Input: strings.NewReader(string(piped))}))
+		must(l.DB.Add(t.Context(), "t", []string{"-"}, ballpark.AddOptions{Input: strings.NewReader(string(piped))}))
 	}
 	l.refresh(ballpark.RefreshOptions{Gone: ballpark.ForgetGone})
 	l.gives(count, "38")
@@ -385,7 +386,7 @@ func TestFiltersPassOverFilesAndRowGroups(t *testing.T) {
 	for _, root := range []string{"d", "above=1/d"} {
 		l := newLab(t)
 		for y := range 3 {
-			l.exec(fmt.Sprintf(`COPY (SELECT i, hash(i) AS padding, 7 AS file_index FROM range(20480) r(i))
+			l.Exec(fmt.Sprintf(`COPY (SELECT i, hash(i) AS padding, 7 AS file_index FROM range(20480) r(i))
 				TO %s (ROW_GROUP_SIZE 2048)`, duck.Text(l.path(fmt.Sprintf("%s/z=x%%20y/Y=%d/a.parquet", root, y)))))
 		}
 		l.parquet(root+"/z=other/Y=9/a.parquet", "SELECT 5::BIGINT AS i")
@@ -398,7 +399,7 @@ func TestFiltersPassOverFilesAndRowGroups(t *testing.T) {
 			l.text(fmt.Sprintf("%s/z=x%%20y/Y=%d/a.parquet", root, y), string(damaged))
 		}
 		l.gives("SELECT sum(i), max(z) FROM t WHERE y = 1 AND i < 10", "45 x y")
-		if _, err := l.db.Query(t.Context(), "SELECT sum(i) FROM t WHERE y = 1"); err == nil {
+		if _, err := l.DB.Query(t.Context(), "SELECT sum(i) FROM t WHERE y = 1"); err == nil {
 			t.Error("the damage does not show")
 		}
 	}
@@ -413,7 +414,7 @@ func TestAnUnfinishedFileIsNotPartOfTheTable(t *testing.T) {
 	unfinished := []string{l.text("d/c.parquet", whole[:len(whole)/2]), l.text("d/d.jsonl", `{"n": 1}`+"\n"+`{"n"`)}
 	l.text("d/b.csv", "") // about to be written again
 	l.always(count, "13")
-	if !noted(l.query(count), ballpark.NoteChangedFiles) {
+	if !testlab.Noted(l.Query(count), ballpark.NoteChangedFiles) {
 		t.Error("no note tells of them")
 	}
 	for _, path := range unfinished {
@@ -445,7 +446,7 @@ func TestAGrowingLogIsQueried(t *testing.T) {
 		}
 	}()
 	for range 3 {
-		if row := l.query("SELECT count(*), sum(b)::BIGINT FROM t").Rows[0]; row[0] != row[1] || row[0].(int64) < 2 {
+		if row := l.Query("SELECT count(*), sum(b)::BIGINT FROM t").Rows[0]; row[0] != row[1] || row[0].(int64) < 2 {
 			t.Errorf("got %v", row)
 		}
 	}
@@ -466,7 +467,7 @@ func TestPinsOutliveTheirSamples(t *testing.T) {
 	pins := func(want string) {
 		t.Helper()
 		var got []string
-		for _, s := range must(l.db.Tables())[0].Samples {
+		for _, s := range must(l.DB.Tables())[0].Samples {
 			if s.Pinned {
 				got = append(got, fmt.Sprint(s.Name, " ", s.Rows > 0))
 			}
@@ -481,7 +482,7 @@ func TestPinsOutliveTheirSamples(t *testing.T) {
 	l.refresh(ballpark.RefreshOptions{Gone: ballpark.ForgetGone})
 	l.gives(count, "20000")
 	pins("buyers false, towns false")
-	l.query("DROP SAMPLE buyers")
+	l.Query("DROP SAMPLE buyers")
 	l.parquet("one/b.parquet", rows(orders)+" LIMIT 2000")
 	l.refresh(ballpark.RefreshOptions{})
 	pins("towns true")
@@ -497,22 +498,22 @@ func TestTimesWithAZoneAndNanoseconds(t *testing.T) {
 	l.text("pandas.parquet", string(must(os.ReadFile("testdata/other-writers/nanoseconds-utc.parquet"))))
 	l.added("pandas.parquet")
 	l.gives(`SELECT epoch_us(date_trunc('minute', ts)), "ts:ns" FROM t WHERE v = 1`, "1767229200000000 1767229200000000001")
-	must(0, l.db.Drop(t.Context(), "t"))
+	must(0, l.DB.Drop(t.Context(), "t"))
 
 	const hourly = "SELECT make_timestamp_ns(%d + i * 3600000000000)::TIMESTAMPTZ_NS AS ts, u(i, 0) AS x FROM range(%d) r(i)"
 	l.parquet("d/a.parquet", fmt.Sprintf(hourly, 0, 50_000))
 	must(0, l.tryAdd(ballpark.AddOptions{Budget: 10, Seed: new(uint64(1))}, "d"))
-	l.exec("CREATE VIEW t AS SELECT ts::TIMESTAMPTZ AS ts, x FROM " + duck.Text(l.path("d/a.parquet")))
-	l.truth = map[string]*duck.Result{}
-	l.estimated(claim{"SELECT date_trunc('year', ts), avg(x) FROM t WHERE ts >= '1971-06-01' GROUP BY 1", 1, 0.2})
+	l.Exec("CREATE VIEW t AS SELECT ts::TIMESTAMPTZ AS ts, x FROM " + duck.Text(l.path("d/a.parquet")))
+	l.Truth = map[string]*duck.Result{}
+	l.Estimated(claim("SELECT date_trunc('year', ts), avg(x) FROM t WHERE ts >= '1971-06-01' GROUP BY 1", 1, 0.2))
 	l.gives("SELECT typeof(COLUMNS(*)) FROM t LIMIT 1", "TIMESTAMP WITH TIME ZONE DOUBLE")
 
 	// The last instant of an hour stays in it, before 1970 too, and every row has all its digits.
 	l.parquet("d/b.parquet", fmt.Sprintf(hourly, -1, 2))
 	for range 2 {
 		l.gives(`SELECT epoch_us(ts), "ts:ns" FROM t ORDER BY 2 LIMIT 3`, "-1 -1; 0 0; 3599999999 3599999999999")
-		answer := l.query(`SELECT count("ts:ns") FROM t ERROR WITHIN 5%`)
-		if !cellRight(answer.Rows[0][0], answer.Bounds[0][0], int64(50_002), 0.05) {
+		answer := l.Query(`SELECT count("ts:ns") FROM t ERROR WITHIN 5%`)
+		if !testlab.CellRight(answer.Rows[0][0], answer.Bounds[0][0], int64(50_002), 0.05) {
 			t.Errorf("got %v", answer.Rows)
 		}
 		l.refresh(ballpark.RefreshOptions{})

@@ -15,7 +15,7 @@ import (
 func TestAStreamPassesTheLimitOnHeldResults(t *testing.T) {
 	const rows = 200_000
 	l := newLab(t).table(rows, "i, i % 3 AS g")
-	db := l.open(ballpark.Options{ResultBytes: 1 << 20})
+	db := l.Open(ballpark.Options{ResultBytes: 1 << 20})
 	for _, sql := range []string{"SELECT i, [g] FROM t", "SELECT i, [g] FROM t ERROR WITHIN 5%"} {
 		if _, err := db.Query(t.Context(), sql); codeOf(0, err) != ballpark.CodeLimit || !strings.Contains(err.Error(), "1.0 MiB") {
 			t.Errorf("held: %v", err)
@@ -39,9 +39,9 @@ func TestAStreamPassesTheLimitOnHeldResults(t *testing.T) {
 		}
 	}
 
-	estimate := claim{"SELECT g, avg(i) FROM t GROUP BY g", 1, 0.1}
+	estimate := claim("SELECT g, avg(i) FROM t GROUP BY g", 1, 0.1)
 	for part, err := range db.Session().Stream(t.Context(), estimate.String()+" AT CONFIDENCE 99.9%") {
-		if err != nil || part.More || part.Exact || l.fault(estimate, part) != "" {
+		if err != nil || part.More || part.Exact || l.Fault(estimate, part) != "" {
 			t.Errorf("an estimate: %+v, %v", part, err)
 		}
 	}
@@ -49,7 +49,7 @@ func TestAStreamPassesTheLimitOnHeldResults(t *testing.T) {
 
 func TestAnEndlessStreamCanBeStopped(t *testing.T) {
 	const sql = "FROM range(1000000000000)"
-	db := newLab(t).db
+	db := newLab(t).DB
 	for part, err := range db.Session().Stream(t.Context(), sql) {
 		if err != nil || !part.More {
 			t.Errorf("the first part: %v", err)
@@ -78,7 +78,7 @@ func TestAnEndlessStreamCanBeStopped(t *testing.T) {
 
 func TestAWaitingStreamTakesMemoryAndNoPlace(t *testing.T) {
 	const sql = "FROM range(1000000000000)"
-	gate := must(newLab(t).open(ballpark.Options{MemoryBytes: 256 << 20}).Gate(ballpark.Policy{Queries: 1}))
+	gate := must(newLab(t).Open(ballpark.Options{MemoryBytes: 256 << 20}).Gate(ballpark.Policy{Queries: 1}))
 	var stops []func()
 	var refusal error
 	for refusal == nil && len(stops) < 100 {
@@ -103,7 +103,7 @@ func TestAWaitingStreamTakesMemoryAndNoPlace(t *testing.T) {
 func TestPartsAreSmallWhateverTheChunks(t *testing.T) {
 	slow.Test(t)
 	const wide = "SELECT repeat('x', 2000000) FROM range(2048)"
-	gate := must(newLab(t).open(ballpark.Options{MemoryBytes: 256 << 20}).Gate(ballpark.Policy{}))
+	gate := must(newLab(t).Open(ballpark.Options{MemoryBytes: 256 << 20}).Gate(ballpark.Policy{}))
 	for part, err := range gate.Session().Stream(t.Context(), wide) {
 		if err != nil || len(part.Rows) != 1 {
 			t.Errorf("the first part: %v", err)
@@ -118,7 +118,7 @@ func TestPartsAreSmallWhateverTheChunks(t *testing.T) {
 }
 
 func TestJSONIsTheSameInPieces(t *testing.T) {
-	answer := newLab(t).query(`SELECT i, CASE WHEN i % 1000 < 2 THEN repeat('é"' || chr(1), 40000) ELSE 'x' END, [i]
+	answer := newLab(t).Query(`SELECT i, CASE WHEN i % 1000 < 2 THEN repeat('é"' || chr(1), 40000) ELSE 'x' END, [i]
 		FROM range(5000) r(i)`)
 	var read struct{ Rows, Bounds [][]any }
 	must(0, json.Unmarshal(must(json.Marshal(answer)), &read))

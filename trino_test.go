@@ -19,13 +19,13 @@ func remoteLab(t *testing.T, catalog string) (*lab, *trinotest.Table, ballpark.T
 	lake := trinotest.New(t)
 	l, table := newLab(t), lake.Load(catalog, "t", "SELECT i AS n, 'k' || i % 2 AS k FROM range(100) r(i)")
 	on := ballpark.Trino{URL: lake.URL, Table: table.Name, SampleSchema: lake.Schema(catalog)}
-	must(l.db.Add(t.Context(), "t", nil, ballpark.AddOptions{Trino: on}))
+	must(l.DB.Add(t.Context(), "t", nil, ballpark.AddOptions{Trino: on}))
 	return l, table, on
 }
 
 func (l *lab) expectRows(sql, want string) {
 	l.Helper()
-	if got := fmt.Sprint(l.query(sql).Rows); !strings.Contains(got, want) {
+	if got := fmt.Sprint(l.Query(sql).Rows); !strings.Contains(got, want) {
 		l.Errorf("%s: got %s, want %s", sql, got, want)
 	}
 }
@@ -39,10 +39,10 @@ func expectError(t *testing.T, err error, code, want string) {
 
 func TestTrinoTablesAnswerExactly(t *testing.T) {
 	l, _, on := remoteLab(t, trinotest.Hive)
-	must(l.db.Add(t.Context(), "near", []string{l.write("a", 3, "i AS t")}, ballpark.AddOptions{}))
+	must(l.DB.Add(t.Context(), "near", []string{l.Write("a", 3, "i AS t")}, ballpark.AddOptions{}))
 	other := on
 	other.URL = strings.Replace(on.URL, "@", "2@", 1)
-	must(l.db.Add(t.Context(), "far", nil, ballpark.AddOptions{Trino: other}))
+	must(l.DB.Add(t.Context(), "far", nil, ballpark.AddOptions{Trino: other}))
 
 	for sql, want := range map[string]string{
 		"SELECT k, sum(n) / 4 FROM t GROUP BY k ORDER BY k":         "[[k0 612.5] [k1 625]]",
@@ -70,11 +70,11 @@ func TestTrinoTablesAnswerExactly(t *testing.T) {
 		"SELECT count(*) FROM near, t":                             "near is in local files and t is on the cluster",
 		"SELECT avg(n) FROM t JOIN far USING (n) ERROR WITHIN 10%": "runs in one place",
 	} {
-		_, err := l.db.Query(t.Context(), sql)
+		_, err := l.DB.Query(t.Context(), sql)
 		expectError(t, err, ballpark.CodeQuery, want)
 	}
 
-	session := must(l.db.Gate(ballpark.Policy{ResultBytes: 1000})).Session()
+	session := must(l.DB.Gate(ballpark.Policy{ResultBytes: 1000})).Session()
 	const sql = "SELECT count(*) AS c FROM t WHERE n < ? AND k <> ?"
 	if d := must(session.Describe(t.Context(), sql)); fmt.Sprint(*d) != "{[BIGINT VARCHAR] [{c BIGINT}]}" {
 		t.Errorf("described as %v", d)
@@ -89,10 +89,10 @@ func TestTrinoTablesAnswerExactly(t *testing.T) {
 	_, err = session.Query(t.Context(), "SELECT 1 // (n - 7) FROM t")
 	expectError(t, err, ballpark.CodeQuery, "the cluster at … says")
 
-	_, err = l.db.Add(t.Context(), "near", nil, ballpark.AddOptions{Trino: on})
+	_, err = l.DB.Add(t.Context(), "near", nil, ballpark.AddOptions{Trino: on})
 	expectError(t, err, ballpark.CodeArgument, "drop it first")
-	must(0, l.db.Drop(t.Context(), "t"))
-	_, err = l.db.Query(t.Context(), "FROM t")
+	must(0, l.DB.Drop(t.Context(), "t"))
+	_, err = l.DB.Query(t.Context(), "FROM t")
 	expectError(t, err, ballpark.CodeUnknownTable, "unknown table t")
 	l.expectRows("SELECT count(*) FROM far", "[[100]]")
 }
@@ -103,11 +103,11 @@ func TestTrinoPartitionsAndTypes(t *testing.T) {
 	schema := lake.Schema(trinotest.Hive)
 	lake.Run(`CREATE TABLE %s.t WITH (partitioned_by = ARRAY['day']) AS SELECT CAST('ab' AS CHAR(5)) AS code, ARRAY[n, 7] AS list,
 		CAST(ROW(n) AS ROW("the size" INTEGER)) AS info, MAP(ARRAY['k'], ARRAY[n]) AS tags, DATE '2026-01-01' + n * INTERVAL '1' DAY AS day FROM (VALUES 1, 2) AS _(n)`, schema)
-	if table := must(l.db.Add(t.Context(), "t", nil, ballpark.AddOptions{Trino: ballpark.Trino{URL: lake.URL, Table: schema + ".t", SampleSchema: schema}})); table.Files != 2 {
+	if table := must(l.DB.Add(t.Context(), "t", nil, ballpark.AddOptions{Trino: ballpark.Trino{URL: lake.URL, Table: schema + ".t", SampleSchema: schema}})); table.Files != 2 {
 		t.Errorf("added %+v", table)
 	}
 	l.expectRows(`SELECT code || '!', list[-1], info."the size", tags['k'] FROM t WHERE day > '2026-01-02'`, "[[ab! 7 2 2]]")
-	_, err := l.db.Query(t.Context(), "FROM t")
+	_, err := l.DB.Query(t.Context(), "FROM t")
 	expectError(t, err, ballpark.CodeQuery, "the column list has the type INTEGER[]")
 }
 
@@ -117,7 +117,7 @@ func TestTrinoChangesAreSeen(t *testing.T) {
 	table.Append("SELECT 1::BIGINT AS n, 'new' AS k")
 	time.Sleep(10 * time.Second) // as late as it may be
 	l.expectRows("SELECT count(*) FROM t", "[[101]]")
-	if refreshed := must(l.db.Refresh(t.Context(), "t", ballpark.RefreshOptions{})); refreshed.Rows != 101 || refreshed.Files != 2 {
+	if refreshed := must(l.DB.Refresh(t.Context(), "t", ballpark.RefreshOptions{})); refreshed.Rows != 101 || refreshed.Files != 2 {
 		t.Errorf("refreshed: %+v", refreshed)
 	}
 }
@@ -134,10 +134,10 @@ func TestAFailedTrinoAddLeavesNothing(t *testing.T) {
 		{URL: url, Table: "a.b.c"}:                                                         {ballpark.CodeArgument, "catalog.schema"},
 		{URL: strings.Replace(url, "@", ":word@", 1), Table: "a.b.c", SampleSchema: "a.b"}: {ballpark.CodeArgument, "must not hold a password"},
 	} {
-		_, err := l.db.Add(t.Context(), "t", nil, ballpark.AddOptions{Trino: on})
+		_, err := l.DB.Add(t.Context(), "t", nil, ballpark.AddOptions{Trino: on})
 		expectError(t, err, want[0], want[1])
 	}
-	if tables := must(l.db.Tables()); len(tables) > 0 {
+	if tables := must(l.DB.Tables()); len(tables) > 0 {
 		t.Errorf("registered: %v", tables)
 	}
 }

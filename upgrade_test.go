@@ -10,18 +10,19 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
 
 // newFormat1Lab has a store of format 1 with the data that it was made from, as if neither had been touched since.
 func newFormat1Lab(t *testing.T) *lab {
 	l := newLab(t)
-	must(0, os.CopyFS(l.dir, os.DirFS("testdata/format-1-faults")))
+	must(0, os.CopyFS(l.Dir, os.DirFS("testdata/format-1-faults")))
 	link := l.path("data/linked/b.parquet")
 	must(0, os.Remove(link))
 	must(0, os.Link(l.path("data/linked/a.parquet"), link))
 
 	var manifest map[string]any
-	text := strings.ReplaceAll(string(must(os.ReadFile(l.store("manifest.json")))), "/tmp/faults", filepath.ToSlash(l.dir))
+	text := strings.ReplaceAll(string(must(os.ReadFile(l.store("manifest.json")))), "/tmp/faults", filepath.ToSlash(l.Dir))
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	must(0, decoder.Decode(&manifest))
@@ -38,7 +39,7 @@ func newFormat1Lab(t *testing.T) *lab {
 			}
 		}
 	}
-	l.save("store/manifest.json", string(must(json.Marshal(manifest))))
+	l.Save("store/manifest.json", string(must(json.Marshal(manifest))))
 	return l
 }
 
@@ -71,33 +72,33 @@ func TestTheFaultsOfFormat1ComeRight(t *testing.T) {
 	if contents(l.store())[l.store("manifest.json")] != manifest {
 		t.Error("a query changed the manifest")
 	}
-	if answer := l.query("SELECT y, avg(n) FROM expanded GROUP BY 1 ERROR WITHIN 20%"); answer.Exact || noted(answer, ballpark.NoteChangedFiles) {
+	if answer := l.Query("SELECT y, avg(n) FROM expanded GROUP BY 1 ERROR WITHIN 20%"); answer.Exact || testlab.Noted(answer, ballpark.NoteChangedFiles) {
 		t.Errorf("samples that were right are not used: %v", answer.Notes)
 	}
 
 	// Each commit rewrites the tables that have yet to be refreshed, too.
 	for name, c := range tables {
 		l.gives(c[0], c[1])
-		must(l.db.Refresh(t.Context(), name, ballpark.RefreshOptions{}))
+		must(l.DB.Refresh(t.Context(), name, ballpark.RefreshOptions{}))
 		l.gives(c[0], c[1])
 	}
 	for _, sql := range []string{"avg(m) FROM lossy", "avg(n) FROM zoned WHERE hour(ts) > 3", "avg(n) FROM overwritten WHERE region = 'eu'"} {
-		if answer := l.query("SELECT " + sql + " ERROR WITHIN 20%"); answer.Exact {
+		if answer := l.Query("SELECT " + sql + " ERROR WITHIN 20%"); answer.Exact {
 			t.Errorf("%s: %v", sql, answer.Notes)
 		}
 	}
 
 	// What the store cannot know is asked for.
 	add := func(table, path string, text ballpark.TextOptions) {
-		must(l.db.Add(t.Context(), table, []string{l.path(path)}, ballpark.AddOptions{Text: text}))
+		must(l.DB.Add(t.Context(), table, []string{l.path(path)}, ballpark.AddOptions{Text: text}))
 	}
-	_, err := l.db.Query(t.Context(), "FROM weights")
+	_, err := l.DB.Query(t.Context(), "FROM weights")
 	l.says(err, "a.csv", "b.csv", "--decimal-separator")
 	add("weights", "data/weights", ballpark.TextOptions{DecimalSeparator: ","})
 	l.gives("SELECT weight FROM weights", "2500; 2500")
 
 	l.text("data/nulls/a.csv", "n\n1\n-999\n-999\n")
-	_, err = l.db.Query(t.Context(), "FROM flags")
+	_, err = l.DB.Query(t.Context(), "FROM flags")
 	l.says(err, "did not record the flags", l.path("data/nulls"))
 	add("flags", "data/nulls", ballpark.TextOptions{Nulls: []string{"-999"}})
 	l.gives("SELECT count(*), count(n) FROM flags", "7 5")

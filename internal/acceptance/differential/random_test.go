@@ -1,4 +1,4 @@
-package ballpark_test
+package differential
 
 import (
 	"fmt"
@@ -12,6 +12,7 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
 
 const randomTable = `['red', 'green', NULL, ''][1 + floor(4 * u(i, 0) ^ 1.5)::INT] AS colour, floor(30 ^ u(i, 1))::INT AS shop,
@@ -45,7 +46,7 @@ func TestRandomQueries(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(400_000, randomTable)
-	l.query("CREATE SAMPLE visitors ON t KEYED BY (visitor)")
+	l.Query("CREATE SAMPLE visitors ON t KEYED BY (visitor)")
 	estimated, total := 0, 0
 	some := func(t *rapid.T, from []string, least, most int) []string {
 		return rapid.SliceOfNDistinct(rapid.SampledFrom(from), least, most, rapid.ID).Draw(t, "parts")
@@ -54,15 +55,15 @@ func TestRandomQueries(t *testing.T) {
 		keys, aggregates := some(t, randomKeys, 0, 2), some(t, randomAggregates, 1, 2)
 		tolerance := rapid.SampledFrom([]float64{0.3, 0.15, 0.05}).Draw(t, "error")
 		base := randomBase(t, keys, aggregates, some(t, randomConditions, 0, 2))
-		truth := l.exactly(base)
+		truth := l.Exactly(base)
 		sql, cut := randomCut(t, base, truth, len(keys), tolerance)
 
 		sql += fmt.Sprintf(" ERROR WITHIN %g%% AT CONFIDENCE 99.99%%", 100*tolerance)
-		answer, err := l.db.Query(t.Context(), sql)
+		answer, err := l.DB.Query(t.Context(), sql)
 		if err != nil {
 			t.Fatalf("%s: %v", sql, err)
 		}
-		if fault := rowsFault(answer, truth, len(keys), tolerance) + cut(answer); fault != "" || !answer.Met || !answer.Complete {
+		if fault := testlab.RowsFault(answer, truth, len(keys), tolerance) + cut(answer); fault != "" || !answer.Met || !answer.Complete {
 			t.Fatalf("%s: %s %v", sql, fault, answer.Notes)
 		}
 		for _, note := range answer.Notes {
@@ -114,12 +115,12 @@ func TestRandomShapes(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(300_000, randomTable).shops()
-	l.query("CREATE SAMPLE visitors ON t KEYED BY (visitor)")
+	l.Query("CREATE SAMPLE visitors ON t KEYED BY (visitor)")
 	estimated, total := 0, 0
 	property := func(t *rapid.T) {
 		sql := randomShape(t)
 		tolerance := rapid.SampledFrom([]float64{0.3, 0.1}).Draw(t, "error")
-		answer, err := l.db.Query(t.Context(), fmt.Sprintf("%s ERROR WITHIN %g%% AT CONFIDENCE 99.99%%", sql, 100*tolerance))
+		answer, err := l.DB.Query(t.Context(), fmt.Sprintf("%s ERROR WITHIN %g%% AT CONFIDENCE 99.99%%", sql, 100*tolerance))
 		if err != nil {
 			t.Fatalf("%s: %v", sql, err)
 		}
@@ -131,7 +132,7 @@ func TestRandomShapes(t *testing.T) {
 		}
 	}
 	rapid.Check(t, property)
-	l.write("fresh", 1000, strings.ReplaceAll(randomTable, "(i, ", "(i + 1000000, "))
+	l.Write("fresh", 1000, strings.ReplaceAll(randomTable, "(i, ", "(i + 1000000, "))
 	rapid.Check(t, property)
 	if t.Logf("%d of %d were estimated", estimated, total); 3*estimated < total {
 		t.Error("too few to test the estimates")
@@ -213,7 +214,7 @@ func TestRandomGoals(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	l := newLab(t).table(400_000, randomTable)
-	l.query("CREATE SAMPLE shops ON t STRATIFIED BY (shop, colour) CAP 500")
+	l.Query("CREATE SAMPLE shops ON t STRATIFIED BY (shop, colour) CAP 500")
 	pick := func(t *rapid.T, from ...string) string { return rapid.SampledFrom(from).Draw(t, "part") }
 	property := func(r *rapid.T) {
 		keys := rapid.SliceOfNDistinct(rapid.SampledFrom(randomKeys), 1, 2, rapid.ID).Draw(r, "keys")
@@ -223,14 +224,14 @@ func TestRandomGoals(t *testing.T) {
 		cut := pick(r, "", "", "ORDER BY v DESC LIMIT 2", "HAVING v > 30", "ORDER BY v LIMIT 2 OFFSET 1")
 		sql := fmt.Sprintf("%s %s PRESERVE %s RESOLUTION %g%% %s %s AT CONFIDENCE 99.99%%", base, cut, kind, 100*q.resolution, pick(r, "", "", "USING IFOCUS"), extra)
 
-		answer, err := l.db.Query(r.Context(), sql, ballpark.OnInterim(func(*ballpark.Answer) {}))
+		answer, err := l.DB.Query(r.Context(), sql, ballpark.OnInterim(func(*ballpark.Answer) {}))
 		if err != nil && strings.Contains(extra, "MILLISECONDS") && strings.Contains(err.Error(), "only an exact run") {
 			return
 		} else if err != nil {
 			r.Fatalf("%s: %v", sql, err)
 		}
-		fault := rowsFault(answer, l.exactly(base), len(keys), math.Inf(1))
-		hasNull := slices.ContainsFunc(l.exactly(base).Rows, func(row []any) bool { return row[len(keys)] == nil })
+		fault := testlab.RowsFault(answer, l.Exactly(base), len(keys), math.Inf(1))
+		hasNull := slices.ContainsFunc(l.Exactly(base).Rows, func(row []any) bool { return row[len(keys)] == nil })
 		if kind == "ORDER" && cut == "" && answer.Met && answer.Complete && !answer.Exact && !hasNull {
 			fault += l.misorder(q, answer)
 		}
@@ -239,6 +240,6 @@ func TestRandomGoals(t *testing.T) {
 		}
 	}
 	rapid.Check(t, property)
-	l.write("fresh", 1000, strings.ReplaceAll(randomTable, "(i, ", "(i + 1000000, "))
+	l.Write("fresh", 1000, strings.ReplaceAll(randomTable, "(i, ", "(i + 1000000, "))
 	rapid.Check(t, property)
 }

@@ -1,4 +1,4 @@
-package ballpark_test
+package differential
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
 
 // Two of the channels have one row in 2,000. No sample is stratified by them, and a filter on x keeps any summary from serving.
@@ -17,16 +18,16 @@ const (
 
 func newMixed(t *testing.T) *lab {
 	l := newCollectingLab(t)
-	l.write("a", 400_000, mixedRows)
+	l.Write("a", 400_000, mixedRows)
 	return l
 }
 
 // resample draws a base sample that is too small for the rare groups, and waits for what some claims need.
-func (l *lab) resample(seed uint64, claims ...claim) {
-	must(l.db.Add(l.Context(), "t", []string{l.dir + "/t"}, ballpark.AddOptions{Budget: 0.2, Seed: &seed}))
+func (l *lab) resample(seed uint64, claims ...testlab.Claim) {
+	must(l.DB.Add(l.Context(), "t", []string{l.Dir + "/t"}, ballpark.AddOptions{Budget: 0.2, Seed: &seed}))
 	for _, c := range claims {
-		l.query(c.String())
-		must(0, l.db.Collect(l.Context()))
+		l.Query(c.String())
+		must(0, l.DB.Collect(l.Context()))
 	}
 }
 
@@ -34,14 +35,14 @@ func TestOnlyOpenGroupsAreFinishedExactly(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	l := newMixed(t)
-	claims := []claim{
-		{sql: "SELECT " + mixedChannel + ", avg(price), sum(price) / count(*) FROM t WHERE x < 0.8 GROUP BY 1", keys: 1, error: 0.03},
-		{sql: "SELECT " + mixedChannel + ", avg(price) FROM t WHERE x < 0.8 AND (code <> 1 OR x > 0.9) GROUP BY 1", keys: 1, error: 0.03},
-		{sql: "SELECT " + mixedChannel + ", sum(price) AS s FROM t WHERE x < 0.8 GROUP BY 1 ORDER BY s LIMIT 3", keys: 1, error: 0.1},
+	claims := []testlab.Claim{
+		{SQL: "SELECT " + mixedChannel + ", avg(price), sum(price) / count(*) FROM t WHERE x < 0.8 GROUP BY 1", Keys: 1, Tolerance: 0.03},
+		{SQL: "SELECT " + mixedChannel + ", avg(price) FROM t WHERE x < 0.8 AND (code <> 1 OR x > 0.9) GROUP BY 1", Keys: 1, Tolerance: 0.03},
+		{SQL: "SELECT " + mixedChannel + ", sum(price) AS s FROM t WHERE x < 0.8 GROUP BY 1 ORDER BY s LIMIT 3", Keys: 1, Tolerance: 0.1},
 	}
 	l.resample(1, claims...)
 	for _, c := range claims[:2] {
-		answer := l.right(c)
+		answer := l.Right(c)
 		if !strings.HasSuffix(answer.Stats.Sample, " and column cache") || answer.Exact {
 			t.Errorf("%v came from %q", c, answer.Stats.Sample)
 		}
@@ -51,8 +52,8 @@ func TestOnlyOpenGroupsAreFinishedExactly(t *testing.T) {
 			}
 		}
 	}
-	l.covers(10, 0.9, func(seed uint64) {
-		must(0, l.db.Drop(t.Context(), "t"))
+	l.Covers(10, 0.9, func(seed uint64) {
+		must(0, l.DB.Drop(t.Context(), "t"))
 		l.resample(seed, claims...)
 	}, claims...)
 }
@@ -61,14 +62,14 @@ func TestANearTieFinishesOnlyItsGroups(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	l := newCollectingLab(t)
-	l.write("a", 400_000, "(u(i, 0) * 2000)::INT AS code, u(i, 2) AS x, 10 * if(code < 100, 1, code // 400 + 2) + u(i, 3) AS price")
+	l.Write("a", 400_000, "(u(i, 0) * 2000)::INT AS code, u(i, 2) AS x, 10 * if(code < 100, 1, code // 400 + 2) + u(i, 3) AS price")
 	q := ranked{sql: "SELECT if(code < 100, code // 50 - 2, code // 400), avg(price) FROM t WHERE x < 0.8 GROUP BY 1", tail: "PRESERVE ORDER"}
 	l.ranks(10, func(seed uint64) {
 		l.resample(seed)
-		l.query(q.sql + " " + q.tail)
-		must(0, l.db.Collect(t.Context()))
+		l.Query(q.sql + " " + q.tail)
+		must(0, l.DB.Collect(t.Context()))
 	}, q)
-	answer := l.query(q.sql + " " + q.tail)
+	answer := l.Query(q.sql + " " + q.tail)
 	for r, row := range answer.Rows {
 		if tied, rare := row[0].(int64) < 0, row[0] == int64(5); (tied || rare) != (answer.Bounds[r][1] == nil) {
 			t.Errorf("from %q, row %v has bounds %v", answer.Stats.Sample, row, answer.Bounds[r][1])

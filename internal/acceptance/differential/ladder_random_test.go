@@ -1,4 +1,4 @@
-package ballpark_test
+package differential
 
 import (
 	"strings"
@@ -15,9 +15,9 @@ type tally map[string]int
 
 // again answers a query for the second time, once what the first lacked is collected.
 func (from tally) again(l *lab, sql string) (*ballpark.Answer, error) {
-	_, _ = l.db.Query(l.Context(), sql)
-	must(0, l.db.Collect(l.Context()))
-	answer, err := l.db.Query(l.Context(), sql)
+	_, _ = l.DB.Query(l.Context(), sql)
+	must(0, l.DB.Collect(l.Context()))
+	answer, err := l.DB.Query(l.Context(), sql)
 	if err == nil {
 		from[answer.Stats.Sample]++
 	}
@@ -50,7 +50,7 @@ func TestRandomShapesOverCells(t *testing.T) {
 		}
 	}
 	rapid.Check(t, property)
-	l.write("fresh", 1000, strings.ReplaceAll(randomTable, "(i, ", "(i + 1000000, "))
+	l.Write("fresh", 1000, strings.ReplaceAll(randomTable, "(i, ", "(i + 1000000, "))
 	rapid.Check(t, property)
 	from.demand(t, 3)
 }
@@ -65,7 +65,7 @@ func TestHostileValuesOverCells(t *testing.T) {
 	l.fromPyarrow("hostile.parquet")
 	property := func(t *rapid.T) {
 		sql, cut := hostileQuery(t)
-		truth, failure := l.plain.Query(t.Context(), sql)
+		truth, failure := l.Plain.Query(t.Context(), sql)
 		answer, err := from.again(l, sql)
 		if failure != nil && (err != nil || cut != "") { // a row that is cut need not fail
 			return
@@ -80,7 +80,7 @@ func TestHostileValuesOverCells(t *testing.T) {
 		}
 	}
 	rapid.Check(t, property)
-	must(l.db.Refresh(t.Context(), "t", ballpark.RefreshOptions{}))
+	must(l.DB.Refresh(t.Context(), "t", ballpark.RefreshOptions{}))
 	t.Run("refreshed", func(t *testing.T) { rapid.Check(t, property) })
 	from.demand(t, 3)
 }

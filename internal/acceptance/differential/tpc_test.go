@@ -1,4 +1,4 @@
-package ballpark_test
+package differential
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 	"github.com/ballpark-sql/ballpark/internal/testbed/tpc"
 )
 
@@ -28,22 +29,22 @@ func TestTPC(t *testing.T) {
 		t.Run(string(c.suite), func(t *testing.T) {
 			t.Parallel()
 			l := newLab(t)
-			dir := filepath.Join(l.dir, "data")
+			dir := filepath.Join(l.Dir, "data")
 			tables := must(c.suite.Generate(t.Context(), dir, c.scale))
-			must(0, tpc.Expose(t.Context(), l.plain, dir, tables))
-			l.truth = map[string]*duck.Result{}
+			must(0, tpc.Expose(t.Context(), l.Plain, dir, tables))
+			l.Truth = map[string]*duck.Result{}
 			for _, table := range tables {
 				options := ballpark.AddOptions{Seed: new(uint64(1))}
-				if l.exactly("SELECT count(*) > 30000 FROM " + table).Rows[0][0] == true && table != "date_dim" && table != "time_dim" && table != "customer_demographics" {
+				if l.Exactly("SELECT count(*) > 30000 FROM " + table).Rows[0][0] == true && table != "date_dim" && table != "time_dim" && table != "customer_demographics" {
 					options.Budget = 2
 				}
-				must(l.db.Add(t.Context(), table, []string{filepath.Join(dir, table)}, options))
+				must(l.DB.Add(t.Context(), table, []string{filepath.Join(dir, table)}, options))
 			}
 			for i, tolerance := range []float64{0.05, 0.5} {
-				session := l.db.Session()
+				session := l.DB.Session()
 				must(session.Query(t.Context(), fmt.Sprintf("SET error = '%g%%'", 100*tolerance)))
 				var estimated []int
-				for n, sql := range must(c.suite.Queries(t.Context(), l.plain)) {
+				for n, sql := range must(c.suite.Queries(t.Context(), l.Plain)) {
 					answer, err := session.Query(t.Context(), sql)
 					if err != nil {
 						t.Fatalf("query %d: %v", n+1, err)
@@ -71,7 +72,7 @@ func (l *lab) anyFault(sql string, answer *ballpark.Answer, tolerance float64) s
 }
 
 func (l *lab) rowFault(sql string, answer *ballpark.Answer, tolerance float64, cut bool) string {
-	truth := l.exactly(sql)
+	truth := l.Exactly(sql)
 	for _, note := range answer.Notes {
 		if strings.Contains(note.Text, "failed") || strings.Contains(note.Text, "disagree") {
 			return note.Text
@@ -102,7 +103,7 @@ func (l *lab) rowFault(sql string, answer *ballpark.Answer, tolerance float64, c
 		candidates := waiting[id(row)]
 		i := slices.IndexFunc(candidates, func(want []any) bool {
 			for c := range row {
-				if !cellRight(row[c], answer.Bounds[r][c], want[c], cmp.Or(tolerance, math.Inf(1))) || answer.Exact && answer.Bounds[r][c] != nil {
+				if !testlab.CellRight(row[c], answer.Bounds[r][c], want[c], cmp.Or(tolerance, math.Inf(1))) || answer.Exact && answer.Bounds[r][c] != nil {
 					return false
 				}
 			}

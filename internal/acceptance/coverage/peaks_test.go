@@ -1,4 +1,4 @@
-package ballpark_test
+package coverage
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
 
 // Group 0 has most rows, 1 to 3 fewer and fewer, and 4 is rare. In group 2, x averages zero.
@@ -26,12 +27,12 @@ func truePeak(truth *duck.Result, column int) (peak float64) {
 
 // peakFault is fault for a claim whose error is a share of each column's largest true magnitude.
 // It also demands that the bounds prove that error, which catches too high a peak without waiting for bad luck.
-func (l *lab) peakFault(c claim, answer *ballpark.Answer) string {
-	if fault := l.fault(claim{c.sql, c.keys, math.Inf(1)}, answer); fault != "" {
+func (l *lab) peakFault(c testlab.Claim, answer *ballpark.Answer) string {
+	if fault := l.Fault(claim(c.SQL, c.Keys, math.Inf(1)), answer); fault != "" {
 		return fault
 	}
-	for column := c.keys; column < len(answer.Columns); column++ {
-		allowed := c.error * truePeak(l.exactly(c.sql), column)
+	for column := c.Keys; column < len(answer.Columns); column++ {
+		allowed := c.Tolerance * truePeak(l.Exactly(c.SQL), column)
 		for r, row := range answer.Rows {
 			estimate, known := ballpark.Float(row[column])
 			if bound := answer.Bounds[r][column]; bound != nil && (!known || max(estimate-bound.Lo, bound.Hi-estimate) > allowed) {
@@ -46,27 +47,27 @@ func TestOfMaxHolds(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	const seeds, sums = 10, "SELECT k, sum(x) AS v FROM t GROUP BY k"
-	claims := []claim{
-		{"SELECT k, sum(x), count(*) FILTER (zone = 1) FROM t GROUP BY k", 1, 0.05},
-		{"SELECT k, zone, sum(x) FROM t GROUP BY k, zone", 2, 0.1},
-		{"SELECT k, avg(x) FROM t WHERE k < 4 GROUP BY k", 1, 0.1},
+	claims := []testlab.Claim{
+		claim("SELECT k, sum(x), count(*) FILTER (zone = 1) FROM t GROUP BY k", 1, 0.05),
+		claim("SELECT k, zone, sum(x) FROM t GROUP BY k, zone", 2, 0.1),
+		claim("SELECT k, avg(x) FROM t WHERE k < 4 GROUP BY k", 1, 0.1),
 		// These drop the largest group, whose size must then not count.
-		{sums + " HAVING v < 80000", 1, 0.1},
-		{sums + " ORDER BY v LIMIT 4", 1, 0.1},
-		{sums + " ORDER BY v DESC OFFSET 1", 1, 0.1},
-		{sums + " ORDER BY k DESC LIMIT 4", 1, 0.1},
-		{"SELECT k, v FROM (" + sums + ") WHERE v < 80000", 1, 0.2},
-		{"SELECT k, sum(x) FROM t GROUP BY ROLLUP (k)", 1, 0.05},
-		{"SELECT k, sum(x) / sum(sum(x)) OVER () FROM t GROUP BY k", 1, 0.2},
-		{"SELECT k, sum(sum(x)) OVER (ORDER BY k) FROM t GROUP BY k", 1, 0.1},
+		claim(sums+" HAVING v < 80000", 1, 0.1),
+		claim(sums+" ORDER BY v LIMIT 4", 1, 0.1),
+		claim(sums+" ORDER BY v DESC OFFSET 1", 1, 0.1),
+		claim(sums+" ORDER BY k DESC LIMIT 4", 1, 0.1),
+		claim("SELECT k, v FROM ("+sums+") WHERE v < 80000", 1, 0.2),
+		claim("SELECT k, sum(x) FROM t GROUP BY ROLLUP (k)", 1, 0.05),
+		claim("SELECT k, sum(x) / sum(sum(x)) OVER () FROM t GROUP BY k", 1, 0.2),
+		claim("SELECT k, sum(sum(x)) OVER (ORDER BY k) FROM t GROUP BY k", 1, 0.1),
 	}
 	l := newLab(t)
-	l.write("a", 300_000, uneven)
+	l.Write("a", 300_000, uneven)
 	wrong := make([]int, len(claims))
 	for seed := range uint64(seeds) {
-		l.add(seed)
+		l.Add(seed)
 		for i, c := range claims {
-			answer := l.query(c.String() + " OF MAX AT CONFIDENCE 90%")
+			answer := l.Query(c.String() + " OF MAX AT CONFIDENCE 90%")
 			if answer.Stats.Sample == "" {
 				t.Fatalf("seed %d: %v ran exactly: %v", seed, c, answer.Notes)
 			}
@@ -86,37 +87,37 @@ func TestOfMaxEstimatesSmallGroups(t *testing.T) {
 	t.Parallel()
 	l := newLab(t).table(2_000_000, uneven+", i AS id")
 	// No sample is stratified for group 5. It alone is too much for a plain 1%, and so is group 2.
-	c := claim{"SELECT if(id % 1000 = 1 AND k = 0, 5, k) AS g, sum(x) AS v FROM t GROUP BY g", 1, 0.01}
-	l.estimated(claim{c.sql + " HAVING g = 0", 1, c.error})
-	l.exact(claim{c.sql + " HAVING g IN (0, 2)", 1, c.error})
-	l.exact(claim{c.sql + " HAVING g IN (0, 5)", 1, c.error})
+	c := claim("SELECT if(id % 1000 = 1 AND k = 0, 5, k) AS g, sum(x) AS v FROM t GROUP BY g", 1, 0.01)
+	l.Estimated(claim(c.SQL+" HAVING g = 0", 1, c.Tolerance))
+	l.Exact(claim(c.SQL+" HAVING g IN (0, 2)", 1, c.Tolerance))
+	l.Exact(claim(c.SQL+" HAVING g IN (0, 5)", 1, c.Tolerance))
 
-	answer := must(l.db.Query(t.Context(), c.String()+" OF MAX", ballpark.Verify()))
+	answer := must(l.DB.Query(t.Context(), c.String()+" OF MAX", ballpark.Verify()))
 	if fault := l.peakFault(c, answer); fault != "" || answer.Exact || answer.Stats.RowsRead > 500_000 {
 		t.Fatalf("%s: %+v, %v", fault, answer.Stats, answer.Notes)
 	}
 	if answer.Promise != "every value is within 1% of the largest magnitude in its column" {
 		t.Errorf("it promises that %s", answer.Promise)
 	}
-	v, peak := answer.Verification, truePeak(l.exactly(c.sql), 1)
+	v, peak := answer.Verification, truePeak(l.Exactly(c.SQL), 1)
 	for r, row := range answer.Rows {
-		if want := math.Abs(row[1].(float64)-v.Truth[r][1].(float64)) / peak; math.Abs(v.Errors[r][1]-want) > 1e-9 || v.Worst > c.error {
+		if want := math.Abs(row[1].(float64)-v.Truth[r][1].(float64)) / peak; math.Abs(v.Errors[r][1]-want) > 1e-9 || v.Worst > c.Tolerance {
 			t.Errorf("row %v has the real error %v, want %v; the worst is %v", row, v.Errors[r][1], want, v.Worst)
 		}
 	}
 
-	predicted := l.query("EXPLAIN " + c.String() + " OF MAX").Profile[0]
+	predicted := l.Query("EXPLAIN " + c.String() + " OF MAX").Profile[0]
 	if ratio := float64(predicted.Rows) / float64(answer.Stats.RowsRead); predicted.Sample == "" || ratio < 0.5 || ratio > 2 {
 		t.Errorf("predicted %+v, and read %d rows", predicted, answer.Stats.RowsRead)
 	}
-	if one := l.query(c.String() + " OF MAX OR 0.001 ON v"); one.Exact || l.peakFault(c, one) != "" {
+	if one := l.Query(c.String() + " OF MAX OR 0.001 ON v"); one.Exact || l.peakFault(c, one) != "" {
 		t.Errorf("with OR and ON: %v, %v", one.Rows, one.Notes)
 	}
 
-	tight := l.query(c.sql + " ERROR WITHIN 0.01% OF MAX")
+	tight := l.Query(c.SQL + " ERROR WITHIN 0.01% OF MAX")
 	_, advice, _ := strings.Cut(tight.Notes[0].Text, "; with ")
 	advice = strings.TrimSuffix(advice, " it should be estimated")
-	if !tight.Exact || !strings.HasSuffix(advice, "% OF MAX") || l.query(c.sql+" "+advice).Exact {
+	if !tight.Exact || !strings.HasSuffix(advice, "% OF MAX") || l.Query(c.SQL+" "+advice).Exact {
 		t.Errorf("too tight an error gave %v", tight.Notes)
 	}
 }

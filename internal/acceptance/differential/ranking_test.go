@@ -1,4 +1,4 @@
-package ballpark_test
+package differential
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
 
 // A ranked is a query whose last column is ranked, and whose other columns are keys.
@@ -25,7 +26,7 @@ type ranked struct {
 
 // misorder says what is wrong with the order of an answer, or nothing.
 func (l *lab) misorder(q ranked, answer *ballpark.Answer) string {
-	all, last := l.exactly(q.sql), len(answer.Columns)-1
+	all, last := l.Exactly(q.sql), len(answer.Columns)-1
 	truth := map[string]float64{}
 	for _, row := range all.Rows {
 		truth[duck.Identity(row[:last])], _ = ballpark.Float(row[last])
@@ -56,7 +57,7 @@ func (l *lab) misorder(q ranked, answer *ballpark.Answer) string {
 			return fmt.Sprintf("a group with %v is left out, and one with %v shown", y, least)
 		}
 	}
-	return rowsFault(answer, all, last, math.Inf(1))
+	return testlab.RowsFault(answer, all, last, math.Inf(1))
 }
 
 // ranks counts wrong answers over seeds, and gives the share of the rows that each query read.
@@ -66,7 +67,7 @@ func (l *lab) ranks(seeds int, rebuild func(uint64), queries ...ranked) (shares 
 	for seed := range seeds {
 		rebuild(uint64(seed))
 		for i, q := range queries {
-			answer := l.query(q.sql + " " + q.tail)
+			answer := l.Query(q.sql + " " + q.tail)
 			if fault := l.misorder(q, answer); fault != "" {
 				wrong[i]++
 				l.Logf("seed %d: %s %s: %s", seed, q.sql, q.tail, fault)
@@ -90,9 +91,9 @@ func TestOrdersHold(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	l := newLab(t)
-	l.write("a", 600_000, `floor(8 * u(i, 0) ^ 1.5)::INT AS k, i % 2 AS side, i // 100000 AS month, u(i, 1) AS noise,
+	l.Write("a", 600_000, `floor(8 * u(i, 0) ^ 1.5)::INT AS k, i % 2 AS side, i // 100000 AS month, u(i, 1) AS noise,
 		[10, 14, 30, 25, 50, 20, 70, 40][1 + k] + 60 * side + 10 * z(i, 2) AS x, 50 + k // 2 * 10 + 20 * noise AS twin, 50 + 9 * (month % 3) + 20 * z(i, 4) AS wave`)
-	must(l.db.Add(t.Context(), "borders", []string{l.save("borders.csv", "a,b\n0,2\n2,4\n7,4\n9,1\n")}, ballpark.AddOptions{}))
+	must(l.DB.Add(t.Context(), "borders", []string{l.Save("borders.csv", "a,b\n0,2\n2,4\n7,4\n9,1\n")}, ballpark.AddOptions{}))
 	const by = " FROM t GROUP BY k"
 	queries := []ranked{
 		{sql: "SELECT k, avg(x) FROM t WHERE side = 0 GROUP BY k", tail: "PRESERVE ORDER"},
@@ -110,24 +111,24 @@ func TestOrdersHold(t *testing.T) {
 		{sql: "SELECT side, sum(x) FROM t GROUP BY 1", tail: "PRESERVE ORDER USING IREFINE"},
 		{sql: "SELECT side, count(*) FROM t WHERE x > 60 GROUP BY 1", tail: "PRESERVE ORDER USING ROUNDROBIN"},
 	}
-	for i, share := range l.ranks(20, l.add, queries...) {
+	for i, share := range l.ranks(20, l.Add, queries...) {
 		if share > 0.25 {
 			t.Errorf("query %d read too much to have been estimated", i)
 		}
 	}
 
 	const partly = "SELECT k, avg(twin)" + by + " PRESERVE ORDER MISTAKES 20%"
-	if answer := l.query(partly); answer.Exact || !answer.Met || len(answer.Ties) < 4 || len(answer.Ties) > 5 {
+	if answer := l.Query(partly); answer.Exact || !answer.Met || len(answer.Ties) < 4 || len(answer.Ties) > 5 {
 		t.Errorf("four of 28 pairs are too close, and five may be left: ties %v, notes %v", answer.Ties, answer.Notes)
 	}
-	if answer := l.query("SELECT k, count(*), avg(x) AS v" + by + " HAVING v > 52 PRESERVE ORDER OF v"); len(answer.Rows) != 5 || answer.Rows[0][0] != int64(6) || answer.Exact {
+	if answer := l.Query("SELECT k, count(*), avg(x) AS v" + by + " HAVING v > 52 PRESERVE ORDER OF v"); len(answer.Rows) != 5 || answer.Rows[0][0] != int64(6) || answer.Exact {
 		t.Errorf("with HAVING: %v %v", answer.Rows, answer.Notes)
 	}
-	if answer := l.query("SELECT 'k' || k, avg(x) FROM t GROUP BY 1 PRESERVE NEIGHBORS IN borders"); answer.Promise != "" || !noted(answer, ballpark.NoteTies) {
+	if answer := l.Query("SELECT 'k' || k, avg(x) FROM t GROUP BY 1 PRESERVE NEIGHBORS IN borders"); answer.Promise != "" || !testlab.Noted(answer, ballpark.NoteTies) {
 		t.Errorf("keys that match no pair: %q %v", answer.Promise, answer.Notes)
 	}
 	for _, sql := range []string{"SELECT k, count(*), avg(x)" + by + " PRESERVE ORDER", "SELECT k, avg(x)" + by + " PRESERVE ORDER OF k", "SELECT k, avg(x)" + by + " PRESERVE NEIGHBORS IN t"} {
-		if _, err := l.db.Query(t.Context(), sql); err == nil {
+		if _, err := l.DB.Query(t.Context(), sql); err == nil {
 			t.Errorf("%s was accepted", sql)
 		}
 	}
@@ -138,17 +139,17 @@ func TestTwoAggregatesAreRankedAtOnce(t *testing.T) {
 	t.Parallel()
 	// Each aggregate separates easily the pair that the other finds close.
 	l := newLab(t)
-	l.write("a", 600_000, "i % 3 AS k, [10, 11, 40][1 + k] + 5 * z(i, 0) AS x, [90, 50, 51][1 + k] + 5 * z(i, 2) AS y")
+	l.Write("a", 600_000, "i % 3 AS k, [10, 11, 40][1 + k] + 5 * z(i, 0) AS x, [90, 50, 51][1 + k] + 5 * z(i, 2) AS y")
 	for seed := range uint64(10) {
-		l.add(seed)
-		answer := l.query("SELECT k, avg(x) AS x, sum(y) AS y FROM t GROUP BY k PRESERVE ORDER OF x PRESERVE ORDER OF y AT CONFIDENCE 99.9%")
+		l.Add(seed)
+		answer := l.Query("SELECT k, avg(x) AS x, sum(y) AS y FROM t GROUP BY k PRESERVE ORDER OF x PRESERVE ORDER OF y AT CONFIDENCE 99.9%")
 		rows := answer.Rows
 		if answer.Exact || !answer.Met || len(answer.Ties) > 0 || fmt.Sprint(rows[0][0], rows[1][0], rows[2][0]) != "2 1 0" ||
 			duck.Compare(rows[2][2], rows[0][2]) <= 0 || duck.Compare(rows[0][2], rows[1][2]) <= 0 {
 			t.Errorf("seed %d: %v, ties %v, notes %v", seed, rows, answer.Ties, answer.Notes)
 		}
 	}
-	if answer := l.query("SELECT k, avg(x) AS x, count(*) AS n FROM t GROUP BY k PRESERVE ORDER OF x PRESERVE ORDER OF n"); len(answer.Ties) != 3 {
+	if answer := l.Query("SELECT k, avg(x) AS x, count(*) AS n FROM t GROUP BY k PRESERVE ORDER OF x PRESERVE ORDER OF n"); len(answer.Ties) != 3 {
 		t.Errorf("three equal counts have ties %v", answer.Ties)
 	}
 }
@@ -158,7 +159,7 @@ func TestGroupsSettleOneByOne(t *testing.T) {
 	l := newLab(t).table(2_000_000, "i % 4 AS k, [10, 50, 51, 90][1 + k] + 20 * z(i, 0) AS x")
 	const sql = "SELECT k, avg(x) FROM t GROUP BY k PRESERVE ORDER"
 	var seen [][]bool
-	final := must(l.db.Query(t.Context(), sql, ballpark.OnInterim(func(answer *ballpark.Answer) { seen = append(seen, answer.Settled) })))
+	final := must(l.DB.Query(t.Context(), sql, ballpark.OnInterim(func(answer *ballpark.Answer) { seen = append(seen, answer.Settled) })))
 	if !slices.ContainsFunc(seen, func(settled []bool) bool { return slices.Equal(settled, []bool{true, false, false, true}) }) || slices.Contains(final.Settled, false) {
 		t.Errorf("settled %v, then %v", seen, final.Settled)
 	}
@@ -166,7 +167,7 @@ func TestGroupsSettleOneByOne(t *testing.T) {
 	if width(0) < 2*width(1) {
 		t.Errorf("a group that settled early was read on: widths %v and %v", width(0), width(1))
 	}
-	if cut := l.query(sql + " WITHIN 0.001 MILLISECONDS"); cut.Met || !slices.Equal(cut.Ties, [][2]int{{1, 2}}) {
+	if cut := l.Query(sql + " WITHIN 0.001 MILLISECONDS"); cut.Met || !slices.Equal(cut.Ties, [][2]int{{1, 2}}) {
 		t.Errorf("cut short: ties %v, notes %v", cut.Ties, cut.Notes)
 	}
 }
@@ -175,15 +176,15 @@ func TestExactTiesEnd(t *testing.T) {
 	slow.Test(t)
 	// The sums differ by a part in a million, and those ranked 5 and 6 not at all.
 	l := newLab(t).table(1_000_000, "i % 100000 AS k, 100000 + CASE WHEN i < 100000 THEN k + (k = 99994)::INT ELSE 0 END AS x")
-	answer := l.query("SELECT k, sum(x) FROM t GROUP BY k ORDER BY 2 DESC LIMIT 5 PRESERVE ORDER")
+	answer := l.Query("SELECT k, sum(x) FROM t GROUP BY k ORDER BY 2 DESC LIMIT 5 PRESERVE ORDER")
 	var keys []any
 	for _, row := range answer.Rows {
 		keys = append(keys, row[0])
 	}
-	if fmt.Sprint(keys) != "[99999 99998 99997 99996 99994]" || !slices.Equal(answer.Ties, [][2]int{{4, 5}}) || !noted(answer, ballpark.NoteTies) || !answer.Met {
+	if fmt.Sprint(keys) != "[99999 99998 99997 99996 99994]" || !slices.Equal(answer.Ties, [][2]int{{4, 5}}) || !testlab.Noted(answer, ballpark.NoteTies) || !answer.Met {
 		t.Errorf("keys %v, ties %v, notes %v", keys, answer.Ties, answer.Notes)
 	}
-	if answer := l.query("SELECT k % 3, count(*) FROM t WHERE k < 99999 GROUP BY 1 PRESERVE ORDER"); len(answer.Ties) != 3 {
+	if answer := l.Query("SELECT k % 3, count(*) FROM t WHERE k < 99999 GROUP BY 1 PRESERVE ORDER"); len(answer.Ties) != 3 {
 		t.Errorf("three equal counts have ties %v", answer.Ties)
 	}
 }
@@ -210,12 +211,12 @@ func TestOrdersHoldOnRealData(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
 			l, path := newLab(t), filepath.Join(dir, file)
-			l.know(path)
+			l.Know(path)
 			budget := map[bool]float64{false: 1}[file == "flights3m.parquet"]
 			l.ranks(20, func(seed uint64) {
-				must(l.db.Add(t.Context(), "t", []string{path}, ballpark.AddOptions{Budget: budget, Seed: &seed}))
+				must(l.DB.Add(t.Context(), "t", []string{path}, ballpark.AddOptions{Budget: budget, Seed: &seed}))
 				for _, q := range queries {
-					l.query(q.sql + " " + q.tail) // takes any census or range
+					l.Query(q.sql + " " + q.tail) // takes any census or range
 				}
 			}, queries...)
 		})

@@ -1,4 +1,4 @@
-package ballpark_test
+package differential
 
 import (
 	"fmt"
@@ -14,6 +14,7 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
+	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
 
 // hostileTable has twelve groups of one size, and times that span both of New York's clock changes.
@@ -65,8 +66,8 @@ func inNewYork(t *testing.T) bool {
 
 // fromPyarrow puts a file that another writer made in the folder of t.
 func (l *lab) fromPyarrow(name string) {
-	must(0, os.WriteFile(filepath.Join(l.dir, "t", name), must(os.ReadFile(filepath.Join("testdata", "other-writers", name))), 0o666))
-	l.truth = map[string]*duck.Result{}
+	must(0, os.WriteFile(filepath.Join(l.Dir, "t", name), must(os.ReadFile(filepath.Join("../../../testdata/other-writers", name))), 0o666))
+	l.Truth = map[string]*duck.Result{}
 }
 
 // Whatever the values, an answer fails if DuckDB's does, has DuckDB's own value wherever it is
@@ -96,9 +97,9 @@ func TestHostileValues(t *testing.T) {
 	estimated, total := 0, 0
 	property := func(t *rapid.T) {
 		sql, cut := hostileQuery(t)
-		truth, failure := l.plain.Query(t.Context(), sql)
+		truth, failure := l.Plain.Query(t.Context(), sql)
 		for run := range 2 { // the second loads vectors
-			answer, err := l.db.Query(t.Context(), sql+" ERROR WITHIN 20% AT CONFIDENCE 99.99%")
+			answer, err := l.DB.Query(t.Context(), sql+" ERROR WITHIN 20% AT CONFIDENCE 99.99%")
 			if failure != nil && err != nil || failure != nil && cut != "" { // a row that is cut need not fail
 				return
 			}
@@ -115,7 +116,7 @@ func TestHostileValues(t *testing.T) {
 		}
 	}
 	rapid.Check(t, property)
-	must(l.db.Refresh(t.Context(), "t", ballpark.RefreshOptions{}))
+	must(l.DB.Refresh(t.Context(), "t", ballpark.RefreshOptions{}))
 	for range 2 {
 		t.Run("refreshed", func(t *testing.T) { rapid.Check(t, property) })
 	}
@@ -136,9 +137,9 @@ func strictFault(answer *ballpark.Answer, truth *duck.Result, tolerance float64)
 			case duck.Identity(row[:1]) != duck.Identity(want[:1]):
 				return false
 			case bounds != nil:
-				return !answer.Exact && cellRight(row[1], bounds, want[1], tolerance)
+				return !answer.Exact && testlab.CellRight(row[1], bounds, want[1], tolerance)
 			case answer.Stats.Sample == "": // its sums vary with the order of the rows
-				return cellRight(row[1], nil, want[1], 0)
+				return testlab.CellRight(row[1], nil, want[1], 0)
 			default:
 				return duck.Identity(row[1:]) == duck.Identity(want[1:])
 			}
