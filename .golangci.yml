@@ -142,6 +142,7 @@ linters:
           files: ["!**/internal/source/**", "!**/bench/**", "!$test"]
           deny:
             - pkg: github.com/ballpark-sql/ballpark/internal/source/cluster
+            - pkg: github.com/ballpark-sql/ballpark/internal/source/lake
             - pkg: github.com/ballpark-sql/ballpark/internal/source/local
             - pkg: github.com/ballpark-sql/ballpark/internal/source/trino
             - pkg: github.com/ballpark-sql/ballpark/internal/source/translate

@@ -172,6 +172,8 @@ type Stats struct {
 	// Sample names what the answer was drawn from: some samples, "census", "summary" or "column cache", joined by "and" if several.
 	// It is blank after a run on the files.
 	Sample string `json:"sample"`
+	// BytesFetched counts those that came from object storage, for the tables that the statement names, while it ran.
+	BytesFetched int64 `json:"bytes_fetched,omitempty"`
 	// Elapsed runs from the statement's text to its answer.
 	Elapsed time.Duration `json:"-"`
 }

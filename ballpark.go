@@ -49,7 +49,8 @@ type Options struct {
 	// less. See Session.Stream for larger results.
 	ResultBytes int64
 	// CacheBytes caps the disk that the column cache takes. The default is the tables'
-	// own size, and a negative number turns the cache off.
+	// own size, and a negative number turns the cache off. If a table is in object storage, half
+	// is for the bytes fetched from there, which by default may take a quarter of the free disk.
 	CacheBytes int64
 	// OneShot suits a process that ends after a query or two. It collects nothing between
 	// queries, so a query that needs a census takes the pass for it. See DB.Collect.
@@ -105,7 +106,7 @@ func Open(dir string, options Options) (*DB, error) {
 // assemble makes the DB's parts around its engine.
 func (db *DB) assemble(options Options) {
 	binder := binding.New(db.engine)
-	db.tables = tables.New(db.store, source.New(db.store, db.engine, binder, db.spillDir), db.engine)
+	db.tables = tables.New(db.store, source.New(db.store, db.engine, binder, db.spillDir, fetchedBytes(options.CacheBytes)), db.engine)
 	db.keeper = &upkeep.Keeper{Tables: db.tables, Engine: db.engine, Threads: db.threads, MemoryBytes: db.memory.build, Scratch: db.spillDir}
 	scanner := resident.New(db.engine, sqlscan.New(), resident.Config{Threads: db.threads, MemoryBytes: db.memory.cache})
 	db.executor = &exec.Executor{

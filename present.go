@@ -18,6 +18,7 @@ func (q *query) present(result *exec.Result) *Answer {
 	a := exactAnswer(publicColumns(result.Columns), e.Rows)
 	a.Measures, a.Offset, a.Ties, a.Settled = result.Measures, result.Offset, e.Ties, e.Settled
 	a.Stats = Stats{RowsRead: result.Work.RowsRead, RowsTotal: result.Tables.Rows(), Looks: result.Work.Looks}
+	a.Stats.BytesFetched = q.fetched() - q.fetchedBefore
 	if !result.Scanned {
 		a.setBounds(e, clauses)
 	}

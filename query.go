@@ -23,9 +23,15 @@ type query struct {
 	start   time.Time
 	// parsed is set if the statement is a query.
 	parsed *syntax.Query
+	// fetchedBefore is what fetched gave as it began.
+	fetchedBefore int64
 }
 
+// fetched counts the bytes that have come from object storage for the query's tables.
+func (q *query) fetched() int64 { return q.db.tables.Homes.Fetched.Fetched(q.parsed.Mentions) }
+
 func (q *query) run(ctx context.Context) (*Answer, error) {
+	q.fetchedBefore = q.fetched()
 	statement, err := q.statement(ctx)
 	if err != nil {
 		return nil, err

@@ -91,7 +91,9 @@ func checkBudget(share float64) error {
 
 // Add registers files, folders and globs as a table, or adds them to one, and
 // samples them. Parquet files stay where they are and are never written to; text
-// files are converted. If Add fails, the store is as it was.
+// files are converted. A path may be an s3:// or https:// URL, or the folder of a Delta or
+// an Iceberg table. If Add fails, the store is as it was, except that a table in object
+// storage which is larger than the cache keeps the portions that were finished.
 func (db *DB) Add(ctx context.Context, name string, paths []string, options AddOptions) (*Table, error) {
 	switch {
 	case name == "" || len(name) > 255 ||

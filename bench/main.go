@@ -52,6 +52,7 @@ var sections = []struct {
 	{"analyst", (*bench).analyst},
 	{"tpch", (*bench).tpcH},
 	{"tpcds", (*bench).tpcDS},
+	{"bucket", (*bench).objectStorage},
 	{"trino", (*bench).trino},
 	{"workers", (*bench).workers},
 }

@@ -45,12 +45,26 @@ func (f File) FolderValues() (values []FolderValue) {
 		badEscape := v.Text == text && strings.Contains(text, "%")
 		v.usual = v.Column == key && (v.Null || !v.Blank()) && !badEscape && !strings.ContainsAny(folder, "?\\\n")
 		_, own := FindColumn(*f.Columns, v.Column)
+		if f.Mapping != nil {
+			_, own = (*f.Mapping)[v.Column]
+		}
 		repeated := slices.ContainsFunc(values, func(w FolderValue) bool { return SameName(w.Column, v.Column) })
 		if !own && !repeated {
 			values = append(values, v)
 		}
 	}
 	return values
+}
+
+// Folder writes a value as the folder from which FolderValues reads it.
+func (v FolderValue) Folder() string {
+	escape := func(text string) string {
+		return strings.NewReplacer("+", "%20", "__", "%5F_").Replace(url.QueryEscape(text))
+	}
+	if v.Null {
+		return escape(v.Column) + "=" + hiveNull
+	}
+	return escape(v.Column) + "=" + escape(v.Text)
 }
 
 // unescape undoes the %XX with which writers protect a folder's name.

@@ -19,6 +19,9 @@ const (
 // cacheDir has the column cache, which tidies itself.
 const cacheDir = "cache"
 
+// FetchedDir has the bytes that have been fetched from object storage.
+func (s Store) FetchedDir() string { return filepath.Join(s.Dir, cacheDir, "fetched") }
+
 // ownName matches what Ballpark puts directly in a store's folder.
 var ownName = regexp.MustCompile(
 	`^(manifest(\.spare)?\.json(\..*\.tmp)?|lock|queries\.log(\.old)?|copies|samples|cache|demo)$`)

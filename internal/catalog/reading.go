@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -16,7 +17,7 @@ func (files Files) Reader() string { return files.reader("hive_partitioning = fa
 func (files Files) reader(options string) string {
 	paths := make([]string, len(files))
 	for i, f := range files {
-		paths[i] = f.Path
+		paths[i] = f.readPath()
 	}
 	// A footer's least and greatest values leave NaN out, and unless told so DuckDB decides comparisons by them.
 	return "read_parquet(" + duck.Paths(paths...) + ", " + options + ", can_have_nan = true)"
@@ -36,7 +37,7 @@ func (files Files) Relation(columns []duck.Column) string {
 	var selects []string
 	for _, alike := range files.readTogether(columns) {
 		selects = append(selects, alike.selection(columns,
-			"file_row_number AS "+duck.Name(RowColumn), idByIndex(alike.IDs())+" AS "+duck.Name(FileColumn)))
+			alike.rowNumber()+" AS "+duck.Name(RowColumn), idByIndex(alike.IDs())+" AS "+duck.Name(FileColumn)))
 	}
 	if selects == nil {
 		own := []duck.Column{{Name: RowColumn, Type: duck.BigInt}, {Name: FileColumn, Type: OwnTypes[FileColumn]}}
@@ -48,7 +49,12 @@ func (files Files) Relation(columns []duck.Column) string {
 // readTogether splits the files that have rows into sets that one reader can take.
 func (files Files) readTogether(columns []duck.Column) (sets []Files) {
 	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return f.Rows == 0 })
-	for _, alike := range groupBy(files, func(f File) [2]string { return [2]string{f.Layout, f.hiveTypes(columns)} }) {
+	type kind struct {
+		layout, hiveTypes string
+		whole             bool
+	}
+	kindOf := func(f File) kind { return kind{f.Layout, f.hiveTypes(columns), f.Deleted == nil} }
+	for _, alike := range groupBy(files, kindOf) {
 		sets = append(sets, alike)
 	}
 	return sets
@@ -58,7 +64,8 @@ func (files Files) readTogether(columns []duck.Column) (sets []Files) {
 // not open a file to rule it out. It is blank if DuckDB would find anything else there.
 func (f File) hiveTypes(columns []duck.Column) string {
 	values := f.FolderValues()
-	if len(values) == 0 || f.Origin != "" || len(values) != strings.Count(filepath.Dir(f.Path), "=") {
+	inPath := strings.Count(filepath.Dir(f.readPath()), "=")
+	if len(values) == 0 || f.Origin != "" || f.Mapping != nil || len(values) != inPath {
 		return ""
 	}
 	types := make([]string, len(values))
@@ -72,13 +79,26 @@ func (f File) hiveTypes(columns []duck.Column) string {
 	return "hive_types = {" + strings.Join(types, ", ") + "}"
 }
 
-// selection reads files that have one layout and the same hiveTypes.
+// rowNumber is SQL for a row's number among those of its file that are not deleted, or -1 if it is.
+// Either all the files have deleted rows, or none has.
+func (files Files) rowNumber() string {
+	if files[0].Deleted == nil {
+		return "file_row_number"
+	}
+	ids := make([]string, len(files))
+	for i, f := range files {
+		ids[i] = strconv.FormatInt(f.Deleted.ID, 10)
+	}
+	return duck.LiveRow("(["+strings.Join(ids, ", ")+"]::BIGINT[])[file_index::BIGINT + 1]", "file_row_number")
+}
+
+// selection reads one of the sets of readTogether.
 func (files Files) selection(columns []duck.Column, extra ...string) string {
 	has, hiveTypes := *files[0].Columns, files[0].hiveTypes(columns)
 	reader, inFolders := files.Reader(), make([][]FolderValue, len(files))
 	if hiveTypes != "" {
 		reader = files.reader("hive_partitioning = true, " + hiveTypes)
-	} else if len(extra) == 0 && slices.Equal(has, columns) {
+	} else if len(extra) == 0 && files[0].Mapping == nil && slices.Equal(has, columns) {
 		return "FROM " + reader
 	}
 	for i, f := range files {
@@ -86,7 +106,7 @@ func (files Files) selection(columns []duck.Column, extra ...string) string {
 	}
 	items := make([]string, len(columns))
 	for i, column := range columns {
-		value, own := valueOf(column, has)
+		value, own := files[0].valueOf(column)
 		named := func(v FolderValue) bool { return SameName(v.Column, column.Name) }
 		switch {
 		case own:
@@ -97,25 +117,34 @@ func (files Files) selection(columns []duck.Column, extra ...string) string {
 		}
 		items[i] = value + " AS " + duck.Name(column.Name)
 	}
-	return "SELECT " + strings.Join(append(items, extra...), ", ") + " FROM " + aliased(reader, len(has))
+	sql := "SELECT " + strings.Join(append(items, extra...), ", ") + " FROM " + aliased(reader, len(has))
+	if files[0].Deleted != nil {
+		sql += " WHERE " + files.rowNumber() + " >= 0"
+	}
+	return sql
 }
 
 // Column is a relation of one column as files of one layout hold it, and of the index of each row's file.
 func (files Files) Column(name string) string {
 	has := *files[0].Columns
 	at := slices.IndexFunc(has, func(c duck.Column) bool { return SameName(c.Name, name) })
-	return "(SELECT " + alias(at) + ", file_index::BIGINT FROM " + aliased(files.Reader(), len(has)) + ")"
+	return "(SELECT " + Alias(at) + ", file_index::BIGINT FROM " + aliased(files.Reader(), len(has)) + ")"
 }
 
-// valueOf is SQL for a table's column, over a reader that has some columns and is aliased.
-func valueOf(column duck.Column, has []duck.Column) (value string, found bool) {
+// valueOf is SQL for a table's column, over an aliased reader of the file.
+func (f File) valueOf(column duck.Column) (value string, found bool) {
+	if f.Mapping != nil {
+		value, found = (*f.Mapping)[column.Name]
+		return value, found
+	}
+	has := *f.Columns
 	if at := slices.IndexFunc(has, func(c duck.Column) bool { return SameName(c.Name, column.Name) }); at >= 0 {
-		return Cast(alias(at), has[at].Type, column.Type), true
+		return Cast(Alias(at), has[at].Type, column.Type), true
 	}
 	for at, c := range has {
 		zoned := c.Type == duck.TimestampTZ || c.Type == Nanoseconds || c.Type == FineNanoseconds
 		if zoned && SameName(NanosecondsOf(c.Name), column.Name) {
-			return Cast("try(epoch_ns("+alias(at)+"))", duck.BigInt, column.Type), true
+			return Cast("try(epoch_ns("+Alias(at)+"))", duck.BigInt, column.Type), true
 		}
 	}
 	return "", false
@@ -143,9 +172,10 @@ func lookUp(column duck.Column, inFolders [][]FolderValue) string {
 func aliased(reader string, columns int) string {
 	aliases := make([]string, columns)
 	for i := range aliases {
-		aliases[i] = alias(i)
+		aliases[i] = Alias(i)
 	}
 	return reader + " AS source(" + strings.Join(aliases, ", ") + ")"
 }
 
-func alias(column int) string { return duck.Name(fmt.Sprint("ballpark:", column)) }
+// Alias is the name that a file's column has in an aliased reader, by its place.
+func Alias(column int) string { return duck.Name(fmt.Sprint("ballpark:", column)) }

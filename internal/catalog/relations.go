@@ -97,7 +97,7 @@ func numbered(reader string, has, want []duck.Column, extra ...string) string {
 	for i, column := range want {
 		value := "NULL"
 		if at := slices.IndexFunc(has, func(c duck.Column) bool { return SameName(c.Name, column.Name) }); at >= 0 {
-			value = alias(at)
+			value = Alias(at)
 		}
 		items[i] = value + "::" + string(column.Type) + " AS " + duck.Name(column.Name)
 	}

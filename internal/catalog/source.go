@@ -10,7 +10,7 @@ import (
 
 // A Source is a file, a folder or a glob that was added to a table.
 type Source struct {
-	// Path is absolute.
+	// Path is absolute, or a URL.
 	Path string `json:"path"`
 	// Relative is the path from the store when it was added, by which it is known in a copy of both.
 	Relative string `json:"relative,omitempty"`
@@ -23,13 +23,22 @@ type Source struct {
 	Guessed bool `json:"guessed,omitempty"`
 }
 
-const wildcards = "*?[{"
+// Wildcards are the characters that make a path a glob.
+const Wildcards = "*?[{"
+
+// IsURL reports whether a path names something in object storage or on the web.
+func IsURL(path string) bool {
+	scheme, _, found := strings.Cut(path, "://")
+	return found && !strings.ContainsRune(scheme, '/')
+}
 
 // Fixed is the source's path, or of a glob the folder above its first wildcard.
 func (s Source) Fixed() string {
-	wildcard := strings.IndexAny(s.Path, wildcards)
+	wildcard := strings.IndexAny(s.Path, Wildcards)
 	if wildcard < 0 {
 		return s.Path
+	} else if IsURL(s.Path) {
+		return s.Path[:strings.LastIndexByte(s.Path[:wildcard], '/')]
 	}
 	return filepath.Dir(s.Path[:wildcard+1])
 }
@@ -39,10 +48,12 @@ func (s Source) Covers(path string) bool {
 	if path == s.Path || Within(path, s.Path) {
 		return true
 	}
-	if !strings.ContainsAny(s.Path, wildcards) {
+	if !strings.ContainsAny(s.Path, Wildcards) {
 		return false
 	}
-	matches, _ := doublestar.PathMatch(filepath.Join(s.Path, "**"), path) // a malformed glob names nothing
+	const separator = string(filepath.Separator)
+	pattern := strings.TrimSuffix(s.Path, separator) + separator + "**"
+	matches, _ := doublestar.PathMatch(pattern, path) // a malformed glob names nothing
 	return matches
 }
 

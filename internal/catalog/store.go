@@ -139,8 +139,11 @@ func (s Store) parse(text []byte) (*Manifest, error) {
 			file.Columns = m.Layouts[file.Layout]
 			if file.Columns == nil || file.Origin != "" && !copyName.MatchString(file.Path) {
 				return nil, errors.New("it has a malformed file")
-			} else if file.Origin != "" {
+			}
+			if file.Origin != "" {
 				file.Path = filepath.Join(s.Dir, copiesDir, file.Path)
+			} else if table.Lake != nil {
+				file.Via = unsurveyed
 			}
 		}
 	}

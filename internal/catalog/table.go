@@ -24,6 +24,8 @@ type Table struct {
 	Sources []Source      `json:"sources"`
 	// Remote is set, in place of Sources, for a table on a cluster.
 	Remote *Remote `json:"remote,omitempty"`
+	// Lake is set for a Delta or an Iceberg table, whose one source is its folder or its metadata file.
+	Lake *Lake `json:"lake,omitempty"`
 	// Files are the ones present when the table was last written.
 	Files  Files  `json:"files"`
 	NextID FileID `json:"next_file_id"`
@@ -63,8 +65,10 @@ type FileID int32
 // A File is one version of a Parquet file.
 type File struct {
 	ID FileID `json:"id"`
-	// Path is absolute, except in the manifest for a copy, which lies in the store.
+	// Path is absolute or a URL, except in the manifest for a copy, which lies in the store.
 	Path string `json:"path"`
+	// Version is an object's ETag, or what else each read of it is pinned to.
+	Version string `json:"version,omitempty"`
 	// Origin is the text file that this is a copy of, if it is one.
 	Origin string `json:"origin,omitempty"`
 	// Partition has the key=value folders between the source and the file, with slashes between them.
@@ -79,6 +83,7 @@ type File struct {
 	Layout  string         `json:"layout"`
 	Columns *[]duck.Column `json:"-"` // the manifest has them once for each layout
 	Conversion
+	Access `json:"-"`
 }
 
 // A Conversion says what a copy was made from, and how. It is zero for a copy of format 1.
@@ -118,10 +123,11 @@ func LayoutOf(columns []duck.Column) string {
 
 // A Stamp tells versions of a file apart without reading them.
 type Stamp struct {
-	Size     int64 `json:"size"`
+	Size int64 `json:"size"`
+	// Modified is a hash of the Version, for an object and for a file of a Lake.
 	Modified int64 `json:"modified_ns"`
 	// Changed is the inode's change time, which a tool that preserves Modified cannot set.
-	// On a cluster it is a hash of what else decides the file's rows.
+	// On a cluster and in a Lake it is a hash of what else decides the file's rows.
 	Changed int64 `json:"changed_ns"`
 }
 

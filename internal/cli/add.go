@@ -19,8 +19,8 @@ func (a *app) add() *cobra.Command {
 	var options ballpark.AddOptions
 	cmd := &cobra.Command{
 		Use:   "add TABLE PATH...",
-		Short: "Register files, folders or globs as a table, and sample it",
-		Long: `Register files, folders or globs as a table, and sample it.
+		Short: "Register files, folders, globs or URLs as a table, and sample it",
+		Long: `Register files, folders, globs or URLs as a table, and sample it.
 
 Parquet files stay where they are and are never written to. CSV, TSV and JSON
 Lines files are converted into the store, and - reads standard input. On a table
@@ -28,10 +28,15 @@ that exists, add adds paths. Each path keeps the flags for text that it was give
 A table of under a million rows gets no samples unless --budget is given.
 A text file that can be read in two ways is refused, with the flag that settles it.
 
+A path may be an s3:// prefix, glob or object, or an https:// file. Credentials and
+the endpoint come from the usual AWS_* variables and profiles. A folder that is a
+Delta or an Iceberg table, here or in a bucket, is read by its log.
+
 With --trino, the table is a Hive or Iceberg table on that cluster, and no path is
 given. Over https, BALLPARK_TRINO_PASSWORD or BALLPARK_TRINO_TOKEN signs the user in.`,
 		Example: `  ballpark add trips data/
   ballpark add trips 'data/2026-*.parquet' --budget 10%
+  ballpark add trips s3://lake/trips/
   ballpark add sales sales.csv --date-format %d/%m/%Y --type zip=VARCHAR
   ballpark add readings export.csv --encoding windows-1252 --header-line 3 --data-line 5
   curl -s https://example.org/rates.csv | ballpark add rates -

@@ -1,11 +1,13 @@
 // Package source gives each table its home, and is the only one that knows the kinds of home.
 //
 // Beneath it, home and site are the interfaces; local, with ingest and convert, is for files on this
-// machine; and cluster, with trino and translate, is for tables on Trino.
+// machine; lake, with fetch and object, is for object storage, Delta and Iceberg; and cluster,
+// with trino and translate, is for tables on Trino.
 package source
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"strings"
 	"sync"
@@ -14,8 +16,12 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/fault"
 	"github.com/ballpark-sql/ballpark/internal/source/cluster"
+	"github.com/ballpark-sql/ballpark/internal/source/fetch"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
+	"github.com/ballpark-sql/ballpark/internal/source/ingest"
+	"github.com/ballpark-sql/ballpark/internal/source/lake"
 	"github.com/ballpark-sql/ballpark/internal/source/local"
+	"github.com/ballpark-sql/ballpark/internal/source/object"
 	"github.com/ballpark-sql/ballpark/internal/source/trino"
 	"github.com/ballpark-sql/ballpark/internal/sql/binding"
 )
@@ -25,14 +31,21 @@ type Homes struct {
 	store  catalog.Store
 	binder *binding.Binder
 	local  *local.Home
+	lake   *lake.Home
+	client *object.Client
+	// Fetched is what has been fetched from object storage.
+	Fetched *fetch.Cache
 
 	mu       sync.Mutex
 	clusters map[string]*cluster.Home // by URL; nil once closed
 }
 
-// New makes the Homes of a store. scratch is a private folder, or blank if there is none.
-func New(store catalog.Store, engine *duck.Engine, binder *binding.Binder, scratch string) *Homes {
-	return &Homes{store: store, binder: binder, local: &local.Home{Engine: engine, Scratch: scratch}, clusters: map[string]*cluster.Home{}}
+// New makes the Homes of a store. scratch is a private folder, or blank if there is none. fetchedBytes is as for fetch.Open.
+func New(store catalog.Store, engine *duck.Engine, binder *binding.Binder, scratch string, fetchedBytes int64) *Homes {
+	h := &Homes{store: store, binder: binder, client: &object.Client{}, clusters: map[string]*cluster.Home{}}
+	h.local, h.Fetched = &local.Home{Engine: engine, Scratch: scratch}, fetch.Open(store.FetchedDir(), fetchedBytes, h.client)
+	h.lake = lake.New(h.local, h.Fetched)
+	return h
 }
 
 // Default is the home of a query that reads no table.
@@ -40,7 +53,9 @@ func (h *Homes) Default() home.Home { return h.local }
 
 // Of gives a table's home.
 func (h *Homes) Of(table *catalog.Table) (home.Home, error) {
-	if table.Remote == nil {
+	if table.Lake != nil || table.InObjectStorage() {
+		return h.lake, nil
+	} else if table.Remote == nil {
 		return h.local, nil
 	}
 	h.mu.Lock()
@@ -68,6 +83,7 @@ func (h *Homes) Close() {
 	for _, opened := range clusters {
 		opened.Close()
 	}
+	h.lake.Close()
 }
 
 // OnTrino checks the names of a table on a cluster, and of the schema that takes its samples.
@@ -80,13 +96,21 @@ func OnTrino(url, table, sampleSchema string) (*catalog.Remote, error) {
 	return &catalog.Remote{URL: strings.TrimSuffix(url, "/"), Table: name.String(), Schema: schema.String()}, nil
 }
 
-// CheckSame refuses to add to a table from anywhere but where it is. asked is the table as it would be made afresh.
-func (h *Homes) CheckSame(table, asked *catalog.Table) error {
+// Locate tells a table that is yet to be made where the paths of an addition are, and so which home it would have.
+func (h *Homes) Locate(ctx context.Context, table *catalog.Table, addition *ingest.Addition) error {
+	return addition.Locate(ctx, h.client, table)
+}
+
+// Merge refuses to add to a table from anywhere but where it is. asked is the table as it would be made afresh.
+// An Iceberg table takes the metadata file that is asked for in place of its own.
+func (h *Homes) Merge(table, asked *catalog.Table) error {
 	own, err := h.Of(table)
 	other, failure := h.Of(asked)
 	switch was := table.Remote; {
 	case err != nil || failure != nil:
 		return fault.Of(errors.Join(err, failure), fault.Argument)
+	case own == h.lake:
+		return lake.Merge(table, asked)
 	case own != other:
 		return fault.New(fault.Argument, "%s is %s; drop it first, or choose another name", table.Name, own)
 	case was != nil && (was.Table != asked.Remote.Table || was.Schema != asked.Remote.Schema):

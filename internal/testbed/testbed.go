@@ -49,7 +49,7 @@ func New(t *testing.T) *Bed {
 	t.Cleanup(engine.Close)
 	Must(0, engine.Exec(t.Context(), "CREATE MACRO u(i, k) AS ((hash(i * 16 + k) >> 12)::DOUBLE + 0.5e0) / 4503599627370496e0"))
 	store, binder := catalog.Store{Dir: filepath.Join(dir, "store")}, binding.New(engine)
-	set := tables.New(store, source.New(store, engine, binder, dir), engine)
+	set := tables.New(store, source.New(store, engine, binder, dir, 0), engine)
 	executor := &exec.Executor{
 		Tables: set, Engine: engine, Parser: syntax.NewParser(engine),
 		Binder: binder, Scanner: sqlscan.New(), Threads: 2, ResultBytes: 1 << 30,

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	capi "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/mount"
 )
 
 // ErrClosed is returned by every call made after Close.
@@ -89,6 +91,8 @@ func Open(cfg Config) (*Engine, error) {
 		var message string
 		if capi.OpenExt("", &e.db, config, &message) == capi.StateError {
 			e.failure = fmt.Errorf("cannot start DuckDB: %s", message)
+		} else {
+			e.failure = registerLiveRow(e.db)
 		}
 	}()
 	return e, nil
@@ -199,6 +203,7 @@ func awaitConn[T any](ctx context.Context, e *Engine, work func(capi.Connection)
 	}
 	defer e.giveBack(conn)
 	defer interruptWhenDone(ctx, conn)()
+	defer mount.Statement(ctx)()
 	result, err := work(conn)
 	if err != nil && ctx.Err() != nil {
 		return none, ctx.Err()

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ballpark-sql/ballpark/internal/engine/mount"
 	"github.com/ballpark-sql/ballpark/internal/fault"
 )
 
@@ -17,9 +18,12 @@ type Error struct {
 	Kind    string // "Parser", "Binder", "Catalog", "IO", "Conversion" and so on
 	Message string
 	Offset  int // the byte of the statement at fault, or -1
+	// Cause is why a mounted file could not be read, if that is the failure.
+	Cause error
 }
 
 func (e *Error) Error() string { return e.Message }
+func (e *Error) Unwrap() error { return e.Cause }
 
 func newError(report string) *Error {
 	var fields struct {
@@ -34,7 +38,8 @@ func newError(report string) *Error {
 	if err != nil {
 		offset = -1
 	}
-	return &Error{fields.Kind, strings.TrimSpace(fields.Message), offset}
+	message, cause := mount.Explain(strings.TrimSpace(fields.Message))
+	return &Error{fields.Kind, message, offset, cause}
 }
 
 // OverMemory is the error to show if DuckDB has run out of memory in some work, and nil for any other.

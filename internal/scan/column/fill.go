@@ -221,6 +221,8 @@ var valueErrors = []string{"Conversion", "Out of Range", "Invalid Input", "Divid
 func checkSource(file *catalog.File) error {
 	if file.Origin != "" {
 		return file.Seal().Verify()
+	} else if file.Pinned() {
+		return nil
 	}
 	stamp, err := catalog.StampOf(file.Path)
 	if err == nil && stamp != file.Stamp {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/fault"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
 	"github.com/ballpark-sql/ballpark/internal/source/site"
 	"github.com/ballpark-sql/ballpark/internal/source/trino"
@@ -22,15 +23,14 @@ import (
 
 // A Home is one connection to a cluster, and the surveys that are running on it. It is a home.Home.
 type Home struct {
+	home.Whole
 	url     string
 	store   catalog.Store
 	cluster *trino.Cluster
 	engine  *duck.Engine
 	binder  *binding.Binder
 
-	life    context.Context
-	end     context.CancelFunc
-	running sync.WaitGroup
+	poller home.Poller
 
 	mu sync.Mutex
 	// current has the latest snapshot of each table, by its name.
@@ -54,16 +54,13 @@ func Open(url string, store catalog.Store, engine *duck.Engine, binder *binding.
 		return nil, err
 	}
 	h := &Home{url: url, store: store, cluster: connection, engine: engine, binder: binder, current: map[string]*catalog.Snapshot{}}
-	h.life, h.end = context.WithCancel(context.Background())
+	h.poller.Lag, h.poller.Code = lag, fault.Cluster
 	return h, nil
 }
 
 // Close ends the surveys and the connection.
 func (h *Home) Close() {
-	h.mu.Lock()
-	h.end()
-	h.mu.Unlock()
-	h.running.Wait()
+	h.poller.Close()
 	h.cluster.Close()
 }
 

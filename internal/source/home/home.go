@@ -6,6 +6,7 @@ package home
 
 import (
 	"context"
+	"iter"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -38,10 +39,20 @@ type Home interface {
 
 	// Register records a table's files as they are now, for a writer.
 	Register(context.Context, Registration) error
+	// Portions hands out some of those files, in sets that are cheap to read many times while each is in hand.
+	Portions(context.Context, *catalog.Table, catalog.Files) iter.Seq[catalog.Files]
 	// Unchanged reports an error if those files have changed since. sampled says that they have been read.
 	Unchanged(ctx context.Context, table *catalog.Table, sampled bool) error
 	// Diagnose gives the file at fault for a failure to read some, or else the failure.
 	Diagnose(ctx context.Context, engine *duck.Engine, files catalog.Files, failure error) error
+}
+
+// Whole is the Portions of a Home whose files all cost the same to read again.
+type Whole struct{}
+
+// Portions implements Home.
+func (Whole) Portions(_ context.Context, _ *catalog.Table, files catalog.Files) iter.Seq[catalog.Files] {
+	return func(yield func(catalog.Files) bool) { yield(files) }
 }
 
 // A Watch is safe for concurrent use.

@@ -163,7 +163,7 @@ func Restore(
 	s := &survey{engine: engine, copier: stored{w}, writing: true, progress: progress}
 	var failures []error
 	for i, file := range table.Files {
-		if file.Seal().Verify() == nil {
+		if file.Seal().Verify() == nil || catalog.IsURL(file.Origin) { // a survey fetches an object again
 			continue
 		}
 		stamp, err := catalog.StampOf(file.Origin)

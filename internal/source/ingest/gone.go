@@ -149,6 +149,9 @@ func (s *survey) outage(path string) error {
 func (s *survey) withoutDeadSources() (alive []catalog.Source) {
 	for i, source := range s.table.Sources {
 		_, err := os.Lstat(source.Fixed())
+		if catalog.IsURL(source.Path) && s.addition.Gone != ForgetGone { // a store has no empty folders
+			err = nil
+		}
 		hasRows := func(file catalog.File) bool { return covers(source, file.Name()) }
 		if s.listing.found[i] > 0 || err == nil || slices.ContainsFunc(s.now.Files, hasRows) {
 			alive = append(alive, source)

@@ -14,37 +14,67 @@ var (
 	hiveTransaction = regexp.MustCompile(`^(base_\d{7}|(delete_)?delta_\d{7}_\d{7})(_\w+)?$`)
 )
 
-// lakeIn names the table format of a folder whose log, and not its listing, says which rows it has.
-func lakeIn(folder string, has func(name string) bool) string {
+// The formats of table that package lake reads, and the kinds by which lakeIn names them.
+const (
+	Delta, deltaKind     = "Delta Lake", "a Delta Lake"
+	Iceberg, icebergKind = "Iceberg", "an Iceberg"
+)
+
+// readLake is the format of a kind of table, or blank if it is not read.
+func readLake(kind string) string {
+	return map[string]string{deltaKind: Delta, icebergKind: Iceberg}[kind]
+}
+
+// IsIcebergMetadata reports whether a path is named as a version of an Iceberg table is.
+func IsIcebergMetadata(path string) bool { return icebergMetadata.MatchString(path) }
+
+// lakeIn names the kind of table of a folder whose log, and not its listing, says which rows it has.
+// versioned tells whether its folder metadata has a version of an Iceberg table.
+func lakeIn(folder string, has func(name string) bool, versioned func() bool) string {
 	switch {
 	case has("_delta_log"):
-		return "a Delta Lake"
+		return deltaKind
 	case has(".hoodie"):
 		return "a Hudi"
 	case has("snapshot") && has("manifest") && has("schema"):
 		return "a Paimon"
 	case hiveTransaction.MatchString(filepath.Base(folder)):
 		return "a transactional Hive"
-	case has("metadata"):
-		entries, _ := os.ReadDir(filepath.Join(folder, "metadata"))
-		if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return icebergMetadata.MatchString(e.Name()) }) {
-			return "an Iceberg"
-		}
+	case has("metadata") && versioned():
+		return icebergKind
+	default:
+		return ""
 	}
-	return ""
+}
+
+func lakeOnDisk(folder string, has func(name string) bool) string {
+	return lakeIn(folder, has, func() bool {
+		entries, _ := os.ReadDir(filepath.Join(folder, "metadata"))
+		return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return IsIcebergMetadata(e.Name()) })
+	})
+}
+
+// lakeAt is the kind of table that a path on this machine names as a whole, if it does.
+func lakeAt(path string) string {
+	if _, err := os.Stat(path); err == nil && IsIcebergMetadata(path) {
+		return icebergKind
+	}
+	return lakeOnDisk(path, existsIn(path))
 }
 
 // refuseLake is an error if a folder belongs to such a table.
 func refuseLake(folder string, has func(name string) bool) error {
-	return lakeError(folder, lakeIn(folder, has))
+	return lakeError(folder, lakeOnDisk(folder, has))
 }
 
-func lakeError(folder, format string) error {
-	if format == "" {
+func lakeError(folder, kind string) error {
+	advice := "Ballpark does not read its log, so export the table as plain Parquet, or add it with --trino"
+	if kind == "" {
 		return nil
+	} else if readLake(kind) != "" {
+		advice = "add just that folder, as a table of its own, so that its log is read"
 	}
-	return fmt.Errorf("%s belongs to %s table, whose files also hold rows that were deleted or replaced; "+
-		"Ballpark does not read its log, so export the table as plain Parquet, or add it with --trino", folder, format)
+	return fmt.Errorf("%s belongs to %s table, whose files also hold rows that were deleted or replaced; %s", folder, kind, advice)
 }
 
 var duckLakeFile = regexp.MustCompile(`^ducklake-[0-9a-f-]{36}(-delete)?\.parquet$`)

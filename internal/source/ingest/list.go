@@ -23,6 +23,8 @@ type Entry struct {
 	Path   string
 	Format Format
 	Stamp  catalog.Stamp
+	// Version and Via are as in catalog.File.
+	Version, Via string
 	// Partition is as in catalog.File.
 	Partition string
 	// Source is the index of the source whose options apply.
@@ -79,15 +81,24 @@ func distinct(entries []Entry, sources []catalog.Source) []Entry {
 			kept = append(kept, e)
 			continue
 		}
-		first := &kept[alike[same].at]
-		if strings.Count(e.Partition, "=") > strings.Count(first.Partition, "=") {
-			first.Path, first.Partition = e.Path, e.Partition
-		}
-		if closer(sources[e.Source], sources[first.Source]) {
-			first.Source = e.Source
-		}
+		kept[alike[same].at].merge(e, sources)
 	}
 	return kept
+}
+
+// merge takes what a later entry for the same file says better.
+func (e *Entry) merge(later Entry, sources []catalog.Source) {
+	if strings.Count(later.Partition, "=") > strings.Count(e.Partition, "=") {
+		e.Path, e.Partition = later.Path, later.Partition
+	}
+	if closer(sources[later.Source], sources[e.Source]) {
+		e.Source = later.Source
+	}
+}
+
+// file is a Parquet file as far as its entry tells.
+func (e Entry) file() catalog.File {
+	return catalog.File{Path: e.Path, Version: e.Version, Stamp: e.Stamp, Access: catalog.Access{Via: e.Via}}
 }
 
 // closer reports whether a source names a file at least as closely as an earlier one that also names it:

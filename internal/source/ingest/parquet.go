@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
@@ -31,6 +30,7 @@ func (s *survey) takeParquet(ctx context.Context) error {
 		}
 		file, replaces := recorded[e.Path]
 		delete(recorded, e.Path)
+		file.Via = e.Via
 		if replaces && file.Stamp == e.Stamp && file.Partition == e.Partition && !misread[e.Path] {
 			s.keep(file)
 			continue
@@ -39,7 +39,7 @@ func (s *survey) takeParquet(ctx context.Context) error {
 			file = s.earlier[e.Path]
 		}
 		if file.Stamp != e.Stamp {
-			file, err = inspect(ctx, s.engine, catalog.File{Path: e.Path, Stamp: e.Stamp})
+			file, err = inspect(ctx, s.engine, e.file())
 			// To leave out a file that is being rewritten would lose rows that the table has.
 			if errors.Is(err, errCutShort) && recent(e) && !replaces && !s.addition.names(e.Path) {
 				s.postpone(e)
@@ -75,14 +75,21 @@ func inspect(ctx context.Context, engine *duck.Engine, file catalog.File) (catal
 	if err == nil {
 		err = findFineTimes(ctx, engine, reader, columns)
 	}
-	info, missing := os.Stat(file.Path)
-	if err = cmp.Or(missing, err); err != nil {
+	stamp := file.Stamp
+	if !file.Pinned() {
+		var missing error
+		stamp, missing = catalog.StampOf(file.Path)
+		err = cmp.Or(missing, err)
+	}
+	if failure, ok := errors.AsType[*duck.Error](err); ok && failure.Cause != nil {
+		return file, failure.Cause
+	} else if err != nil {
 		if strings.Contains(err.Error(), "magic bytes") || strings.Contains(err.Error(), "too small") {
 			err = errCutShort
 		}
 		return file, fmt.Errorf("cannot read %s: %w", file.Name(), catalog.Cause(err))
 	}
-	file.Bytes = info.Size()
+	file.Bytes = stamp.Size
 	file.Rows, _ = rows[0][0].(int64)
 	return withColumns(file, columns), nil
 }
@@ -114,6 +121,9 @@ func findFineTimes(ctx context.Context, engine *duck.Engine, reader string, colu
 // which file is damaged, so it reads each in turn to find out.
 func Unreadable(ctx context.Context, engine *duck.Engine, files catalog.Files, failure error) error {
 	for _, file := range files {
+		if catalog.IsURL(file.Path) { // that would fetch the whole table
+			continue
+		}
 		err := engine.Exec(ctx, "SELECT max(hash(COLUMNS(*))) FROM "+catalog.Files{file}.Reader())
 		if err != nil && ctx.Err() == nil {
 			return fmt.Errorf("cannot read %s: %w", file.Path, err)
@@ -125,7 +135,7 @@ func Unreadable(ctx context.Context, engine *duck.Engine, files catalog.Files, f
 // Unchanged reports an error if a Parquet file is no longer as it was recorded.
 func Unchanged(files catalog.Files) error {
 	for _, file := range files {
-		if file.Origin != "" {
+		if file.Origin != "" || file.Pinned() {
 			continue
 		}
 		if err := unchanged(file.Path, file.Stamp); err != nil {

@@ -16,6 +16,8 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/source/convert"
+	"github.com/ballpark-sql/ballpark/internal/source/fetch"
+	"github.com/ballpark-sql/ballpark/internal/source/object"
 )
 
 // Input is the path that stands for an Addition's Input.
@@ -28,6 +30,8 @@ type Addition struct {
 	Reset bool
 	Gone  Gone
 	Input io.Reader
+	// Objects is set for a table in object storage.
+	Objects *fetch.Table
 	// Notes tell the user what was passed over, and how text was read.
 	Notes []string
 
@@ -46,7 +50,7 @@ func (a *Addition) notef(format string, args ...any) {
 	a.Notes = append(a.Notes, fmt.Sprintf(format, args...))
 }
 
-// Prepare checks that each path names data, before anything is written.
+// Prepare checks that each plain path on this machine names data, before anything is written.
 func (a *Addition) Prepare(ctx context.Context, paths []string) error {
 	a.named, a.inherits = map[string]bool{}, map[string]bool{}
 	for _, path := range paths {
@@ -54,24 +58,37 @@ func (a *Addition) Prepare(ctx context.Context, paths []string) error {
 			a.pipes = append(a.pipes, path)
 			continue
 		}
-		source, err := filepath.Abs(path)
+		absolute := filepath.Abs
+		if catalog.IsURL(path) {
+			absolute = object.Canonical
+		}
+		source, err := absolute(path)
 		if err != nil {
 			return err
 		}
-		listing, err := List(ctx, &catalog.Table{Sources: []catalog.Source{{Path: source}}})
-		switch {
-		case err != nil:
-			return err
-		case path == "" || len(listing.Entries)+len(listing.Other) == 0:
-			return fmt.Errorf("found no file at %q", path)
-		case len(listing.Entries) == 0:
-			return fmt.Errorf("cannot tell the format of %s: Ballpark reads Parquet, CSV, TSV and JSON Lines",
-				listing.Other[0])
-		case len(listing.Other) > 0:
-			a.notef("passed over %d file(s) of unknown format, such as %s", len(listing.Other), listing.Other[0])
+		if !catalog.IsURL(source) && (path == "" || readLake(lakeAt(source)) == "") {
+			listing, err := List(ctx, &catalog.Table{Sources: []catalog.Source{{Path: source}}})
+			if err != nil {
+				return err
+			} else if err := a.checkFound(path, len(listing.Entries), listing.Other); err != nil {
+				return err
+			}
 		}
 		a.paths = append(a.paths, source)
 		a.named[source] = true
+	}
+	return nil
+}
+
+// checkFound refuses a path that has no data files, and tells of its others.
+func (a *Addition) checkFound(path string, files int, other []string) error {
+	switch {
+	case path == "" || files+len(other) == 0:
+		return fmt.Errorf("found no file at %q", path)
+	case files == 0:
+		return fmt.Errorf("cannot tell the format of %s: Ballpark reads Parquet, CSV, TSV and JSON Lines", other[0])
+	case len(other) > 0:
+		a.notef("passed over %d file(s) of unknown format, such as %s", len(other), other[0])
 	}
 	return nil
 }
@@ -88,12 +105,20 @@ func (a *Addition) Register(
 		}
 	}
 	progress("listing files", 0)
-	listing, err := List(ctx, table)
+	listing, err := list(ctx, table, a.Objects)
 	if err != nil {
 		return err
 	}
+	for i, source := range table.Sources {
+		if a.Objects != nil && a.names(source.Path) {
+			other := slices.DeleteFunc(slices.Clone(listing.Other), func(url string) bool { return !source.Covers(url) })
+			if err := a.checkFound(source.Path, listing.found[i], other); err != nil {
+				return err
+			}
+		}
+	}
 	s := newSurvey(engine, table, listing, a)
-	s.copier, s.writing, s.progress = stored{w}, true, progress
+	s.copier, s.scratch, s.writing, s.progress = stored{w}, w.Scratch, true, progress
 	if err := s.run(ctx); err != nil {
 		return err
 	}

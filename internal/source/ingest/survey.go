@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/source/fetch"
 )
 
 // A Watch follows one version of a table as its files change, for queries. It writes nothing
@@ -20,6 +21,8 @@ type Watch struct {
 	Engine *duck.Engine
 	// Scratch gives a private folder, for copies of the text files that the table has not recorded.
 	Scratch func() (string, error)
+	// Objects is set for a table in object storage.
+	Objects *fetch.Table
 
 	entries []Entry
 	last    *catalog.Snapshot
@@ -38,15 +41,15 @@ func (w *Watch) Survey(ctx context.Context) (now *catalog.Snapshot, err error) {
 }
 
 func (w *Watch) survey(ctx context.Context) (*catalog.Snapshot, error) {
-	listing, err := List(ctx, w.Table)
+	listing, err := list(ctx, w.Table, w.Objects)
 	if err != nil {
 		return nil, err
 	}
 	if w.last != nil && slices.Equal(listing.Entries, w.entries) && !w.overdue() {
 		return w.last, w.last.Files.Seals().Verify()
 	}
-	s := newSurvey(w.Engine, w.Table, listing, &Addition{Gone: DeferGone})
-	s.copier = drafts{w.Scratch}
+	s := newSurvey(w.Engine, w.Table, listing, &Addition{Gone: DeferGone, Objects: w.Objects})
+	s.copier, s.scratch = drafts{w.Scratch}, w.Scratch
 	if w.last != nil {
 		s.earlier = w.last.Fresh.ByPath()
 	}
@@ -75,6 +78,7 @@ type survey struct {
 	listing  *Listing
 	addition *Addition // empty unless paths are being added
 	copier   copier
+	scratch  func() (string, error)
 	// writing says that the result will be recorded.
 	writing  bool
 	progress func(stage string, done float64)
@@ -95,13 +99,11 @@ func (s *survey) run(ctx context.Context) error {
 	if err := s.listing.refuseLakes(); err != nil {
 		return err
 	}
-	if err := s.takeParquet(ctx); err != nil {
-		return err
+	take := s.takeFiles
+	if s.addition.Objects != nil {
+		take = s.takeObjects
 	}
-	if err := s.checkOutages(); err != nil {
-		return err
-	}
-	if err := s.takeText(ctx); err != nil {
+	if err := take(ctx); err != nil {
 		return err
 	}
 	if len(s.now.Files) == 0 {
@@ -114,6 +116,16 @@ func (s *survey) run(ctx context.Context) error {
 		return err
 	}
 	return s.typeColumns(ctx)
+}
+
+func (s *survey) takeFiles(ctx context.Context) error {
+	if err := s.takeParquet(ctx); err != nil {
+		return err
+	}
+	if err := s.checkOutages(); err != nil {
+		return err
+	}
+	return s.takeText(ctx)
 }
 
 func (s *survey) noFiles() error {

@@ -95,17 +95,20 @@ func hidden(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
+// unspelled reports whether a name is hidden, and no part of a glob that starts as it does matches it.
+func unspelled(name string, patterns []string) bool {
+	return hidden(name) && !slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := doublestar.Match(pattern, name)
+		return matches && pattern[0] == name[0]
+	})
+}
+
 // strays reports whether a glob has matched something that a search of its folder would pass over.
-// A hidden name is meant only if a part of the glob starts as it does.
 func (w *walk) strays(match string) bool {
 	patterns := strings.Split(strings.TrimPrefix(w.source.Path, w.root), string(filepath.Separator))
 	for path := match; catalog.Within(path, w.root) && path != w.root; path = filepath.Dir(path) {
 		name, folder := filepath.Base(path), filepath.Dir(path)
-		meant := func(pattern string) bool {
-			matches, _ := doublestar.Match(pattern, name)
-			return matches && pattern[0] == name[0]
-		}
-		if hidden(name) && !slices.ContainsFunc(patterns, meant) {
+		if unspelled(name, patterns) {
 			return true
 		}
 		if w.isStore(folder) && (folder != w.root || catalog.InStore(name)) {
@@ -211,7 +214,7 @@ func (w *walk) visitFile(ctx context.Context, path string, mode fs.FileMode) err
 	switch {
 	case e.Format == Parquet, e.Format == Text:
 		w.Entries = append(w.Entries, e)
-	case e.Format != None && w.spells(path):
+	case e.Format != None && spells(w.source, path, w.root):
 		e.Format = Text
 		w.Entries = append(w.Entries, e)
 	case e.Format == tabular:
@@ -223,9 +226,9 @@ func (w *walk) visitFile(ctx context.Context, path string, mode fs.FileMode) err
 	return nil
 }
 
-// spells reports whether the source is the file itself, or a glob that asks for its extension.
-func (w *walk) spells(path string) bool {
-	source, path := convert.Uncompressed(w.source.Path), convert.Uncompressed(path)
+// spells reports whether a source with some root is the file itself, or a glob that asks for its extension.
+func spells(source catalog.Source, path, root string) bool {
+	pattern, path := convert.Uncompressed(source.Path), convert.Uncompressed(path)
 	extension := filepath.Ext(path)
-	return source == path || w.root != w.source.Path && extension != "" && extension == filepath.Ext(source)
+	return pattern == path || root != source.Path && extension != "" && extension == filepath.Ext(pattern)
 }

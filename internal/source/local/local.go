@@ -19,6 +19,7 @@ import (
 
 // A Home is a home.Home.
 type Home struct {
+	home.Whole
 	Engine *duck.Engine
 	// Scratch is where queries convert the text files that the store has no copy of yet. It may be blank.
 	Scratch string
@@ -90,10 +91,14 @@ func (*Home) Diagnose(ctx context.Context, engine *duck.Engine, files catalog.Fi
 
 // Watch implements home.Home.
 func (h *Home) Watch(table *catalog.Table) home.Watch {
-	return &watch{surveying: make(chan struct{}, 1), files: ingest.Watch{Table: table, Engine: h.Engine, Scratch: h.scratch}}
+	files := &ingest.Watch{Table: table, Engine: h.Engine, Scratch: h.ScratchFolder}
+	return Watching(
+		func(ctx context.Context, _ bool) (*catalog.Snapshot, error) { return files.Survey(ctx) },
+		func(ctx context.Context, _ home.Watch) (ingest.Backlog, error) { return ingest.BacklogOf(ctx, table) })
 }
 
-func (h *Home) scratch() (string, error) {
+// ScratchFolder gives Scratch, or says why there is none.
+func (h *Home) ScratchFolder() (string, error) {
 	if h.Scratch == "" {
 		return "", errors.New("the temporary folder is full or read-only")
 	}
@@ -106,10 +111,19 @@ const (
 	lag      = time.Second
 )
 
+// Watching is the Watch of a table that is quick to survey, so that queries do so themselves.
+func Watching(
+	survey func(ctx context.Context, thorough bool) (*catalog.Snapshot, error),
+	backlog func(context.Context, home.Watch) (ingest.Backlog, error),
+) home.Watch {
+	return &watch{surveying: make(chan struct{}, 1), survey: survey, backlog: backlog}
+}
+
 type watch struct {
+	backlog func(context.Context, home.Watch) (ingest.Backlog, error)
 	// surveying is held by whoever uses the rest. Converting text may take long, so a wait for it can be cancelled.
 	surveying chan struct{}
-	files     ingest.Watch
+	survey    func(ctx context.Context, thorough bool) (*catalog.Snapshot, error)
 	last      *catalog.Snapshot
 	checked   time.Time
 }
@@ -125,7 +139,7 @@ func (w *watch) Now(ctx context.Context, recheck bool) (*catalog.Snapshot, error
 	if w.last != nil && !recheck && start.Sub(w.checked) < lag && len(w.last.Files) > fewFiles {
 		return w.last, nil
 	}
-	now, err := w.files.Survey(ctx)
+	now, err := w.survey(ctx, recheck)
 	if err != nil {
 		w.checked = time.Time{}
 		return nil, fault.Of(err, fault.File)
@@ -135,5 +149,5 @@ func (w *watch) Now(ctx context.Context, recheck bool) (*catalog.Snapshot, error
 }
 
 func (w *watch) Backlog(ctx context.Context) (ingest.Backlog, error) {
-	return ingest.BacklogOf(ctx, w.files.Table)
+	return w.backlog(ctx, w)
 }

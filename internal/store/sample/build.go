@@ -42,6 +42,8 @@ type Builder struct {
 	Samples *catalog.Samples
 	Seed    uint64
 	Files   catalog.Files
+	// Expected, if it is more than the files have, is the rows that Begin shapes the samples for. Refresh adds the rest.
+	Expected int64
 	// Joins lets ranges and censuses use joined columns.
 	Joins join.List
 	// Budget caps the bytes of everything derived.
@@ -58,14 +60,16 @@ const pilotRows = 8192
 // Begin chooses the tails, and finds the ranges and censuses of all the files.
 // Arrange then writes the samples.
 func (b *Builder) Begin(ctx context.Context) error {
-	rows := float64(b.Files.Rows())
+	expected := max(b.Expected, b.Files.Rows())
+	rows := float64(expected)
 	affordable := rows * min(1, float64(b.Budget)/float64(b.Files.Bytes()))
 	if affordable < 64 {
 		return ErrBudget
 	}
 	pilot := catalog.Step(math.Ceil(math.Log2(rows/min(pilotRows, affordable/32)))) * catalog.StepsPerLevel
 	s := b.Samples
-	s.Built, s.Distinct, s.Families = b.Files.Rows(), map[string]int64{}, []*catalog.Family{{Name: catalog.BaseName, Pilot: pilot, Deepest: pilot + 1}}
+	s.Built, s.Changed = expected, b.Files.Rows()-expected
+	s.Distinct, s.Families = map[string]int64{}, []*catalog.Family{{Name: catalog.BaseName, Pilot: pilot, Deepest: pilot + 1}}
 
 	if err := b.profile(ctx, s.Columns); err != nil {
 		return err

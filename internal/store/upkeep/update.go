@@ -37,15 +37,15 @@ func (e *edit) update(ctx context.Context, addition *ingest.Addition, rebuild bo
 		return err
 	}
 	b.Site = e.home.Site(e.table.Recorded(), b.Engine)
-	b.Files, b.Seed = e.table.Files, e.table.Seed
-	e.setBudget(e.table.Budget)
+	b.Seed = e.table.Seed
+	e.useFiles(e.table.Files)
 
 	if damage, found := errors.AsType[catalog.Damage](cmp.Or(e.damage, e.seals.Verify())); found {
 		e.notef("%s, so the samples were built afresh", damage.Problem())
 	} else if b.Samples != nil && !rebuild && !e.pinCanReturn(before) {
 		// A column may get another type though no file has changed, as when the store was of an older format.
 		if _, fits := catalog.Widen(b.Samples.Columns, e.table.Columns); fits {
-			e.dirty, err = b.Refresh(ctx, e.table.Columns)
+			_, err = e.inPortions(ctx, true, func() error { return e.extend(ctx) })
 			if !errors.Is(err, sample.ErrOutgrown) {
 				return err
 			}
@@ -53,6 +53,13 @@ func (e *edit) update(ctx context.Context, addition *ingest.Addition, rebuild bo
 		e.notef("the table has changed so much that its samples were built afresh")
 	}
 	return e.rebuild(ctx)
+}
+
+// extend takes the builder's new files into its samples.
+func (e *edit) extend(ctx context.Context) error {
+	changed, err := e.builder.Refresh(ctx, e.table.Columns)
+	e.dirty = e.dirty || changed
+	return err
 }
 
 func (e *edit) setBudget(share float64) {
@@ -63,10 +70,10 @@ func (e *edit) setBudget(share float64) {
 // rebuild samples the table from nothing. Pinned families are built again, and the others are chosen anew.
 func (e *edit) rebuild(ctx context.Context) (err error) {
 	b := e.builder
-	var pinned []*catalog.Family
+	var pins []catalog.Pin
 	for _, pin := range e.table.Pins {
 		if f := familyOf(pin); suits(e.table.Columns, f) {
-			pinned = append(pinned, f)
+			pins = append(pins, pin)
 		} else {
 			e.notef("the sample %s waits, since a column of it is gone or has another type", f.Name)
 		}
@@ -75,13 +82,17 @@ func (e *edit) rebuild(ctx context.Context) (err error) {
 	if e.table.Budget == 0 && e.table.Files.Rows() < smallTable {
 		return nil
 	}
-	if b.Dir, err = e.writer.NewFolder(); err != nil {
-		return err
-	}
-	b.Samples = &catalog.Samples{Columns: e.table.Columns}
-	e.dirty = true
-	if err = b.Begin(ctx); err == nil {
-		err = e.choose(ctx, pinned)
+	b.Expected = e.table.Files.Rows()
+	// Samples of a part of the table are no match for those that queries have meanwhile.
+	several, err := e.inPortions(ctx, e.table.Samples == "", func() error {
+		if b.Samples != nil {
+			return e.extend(ctx)
+		}
+		return e.build(ctx, pins)
+	})
+	if several && (errors.Is(err, sample.ErrOutgrown) || errors.Is(err, sample.ErrBudget)) {
+		e.notef("the first files were no guide to the rest, so the samples were built from all at once, which fetches them several times")
+		err = e.build(ctx, pins)
 	}
 	if errors.Is(err, sample.ErrBudget) || errors.Is(err, sample.ErrTypes) {
 		b.Samples = nil
@@ -91,13 +102,23 @@ func (e *edit) rebuild(ctx context.Context) (err error) {
 	return err
 }
 
-// choose builds the pinned families that still fit, and the ones that the history suggests.
-func (e *edit) choose(ctx context.Context, pinned []*catalog.Family) error {
+// build samples the builder's files in a new folder: for the pins that still fit, and as the history suggests.
+func (e *edit) build(ctx context.Context, pins []catalog.Pin) (err error) {
 	b := e.builder
-	for _, f := range pinned {
+	if b.Dir, err = e.writer.NewFolder(); err != nil {
+		return err
+	}
+	b.Samples, e.dirty = &catalog.Samples{Columns: e.table.Columns}, true
+	if err := b.Begin(ctx); err != nil {
+		return err
+	}
+	var pinned []*catalog.Family
+	for _, pin := range pins {
+		f := familyOf(pin)
 		if f.Keyed() {
-			b.ShapeKeyed(f, b.Allowed()/int64(max(2, len(pinned))))
+			b.ShapeKeyed(f, b.Allowed()/int64(max(2, len(pins))))
 		}
+		pinned = append(pinned, f)
 	}
 	kept, evicted, err := b.Fit(ctx, pinned)
 	if err != nil {

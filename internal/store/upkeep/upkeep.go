@@ -56,10 +56,13 @@ type Addition struct {
 
 // Add registers files as a table, or adds them to one, and samples them.
 func (k *Keeper) Add(ctx context.Context, a Addition, progress Progress) (Result, error) {
+	if err := k.Tables.Homes.Locate(ctx, a.Table, a.Files); err != nil {
+		return Result{}, fault.Of(err, fault.File)
+	}
 	a.Table.Seed = rand.Uint64()
 	return k.edit(ctx, request{name: a.Table.Name, create: a.Table, progress: progress}, func(e *edit) error {
 		t := e.table
-		if err := k.Tables.Homes.CheckSame(t, a.Table); err != nil {
+		if err := k.Tables.Homes.Merge(t, a.Table); err != nil {
 			return err
 		}
 		t.LocalRows = *cmp.Or(a.LocalRows, &t.LocalRows)
@@ -99,7 +102,7 @@ func (k *Keeper) Drop(ctx context.Context, name string) error {
 	if err := k.sweep(ctx, table); err != nil {
 		return fault.New(fault.Cluster, "%s is dropped, but %v", name, err)
 	}
-	return nil
+	return fault.Of(k.Tables.Homes.Fetched.Table(name).Forget(), fault.Store)
 }
 
 // lock waits to become the store's writer. One that only looks writes nothing, so it works on a read-only store.

@@ -4,7 +4,10 @@
 // of processor time or more. The exceptions are the few that are their package's main test.
 package slow
 
-import "testing"
+import (
+	"os"
+	"testing"
+)
 
 // Test skips the test in a short run.
 func Test(t testing.TB) {
@@ -12,4 +15,17 @@ func Test(t testing.TB) {
 	if testing.Short() {
 		t.Skip("too slow for -short")
 	}
+}
+
+// Needs gives a variable of the environment, which holds what some command prints.
+// Without it the test is skipped, or in CI fails.
+func Needs(t testing.TB, variable, command string) string {
+	t.Helper()
+	value := os.Getenv(variable)
+	if value == "" && os.Getenv("BALLPARK_REQUIRE_CLIENTS") != "" {
+		t.Fatalf("%s is not set", variable)
+	} else if value == "" {
+		t.Skipf("%s is not set; see `%s`", variable, command)
+	}
+	return value
 }

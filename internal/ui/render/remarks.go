@@ -49,6 +49,13 @@ func Guarantee(answer *ballpark.Answer) string {
 
 // Summary says in one line what an answer is and what it cost.
 func Summary(answer *ballpark.Answer) string {
+	if fetched := answer.Stats.BytesFetched; fetched > 0 {
+		return summary(answer) + "; fetched " + Bytes(fetched)
+	}
+	return summary(answer)
+}
+
+func summary(answer *ballpark.Answer) string {
 	stats, rows := answer.Stats, Plural(answer.Offset+len(answer.Rows), "row")
 	if answer.Exact && (strings.HasPrefix(stats.Sample, "summary") || stats.Sample == "column cache") {
 		return fmt.Sprintf("%s, exact, in %s, from the %s", rows, Duration(stats.Elapsed), stats.Sample)

@@ -18,6 +18,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/source/trino"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
 // The catalogs of the cluster.
@@ -25,18 +26,6 @@ const (
 	Hive    = "hive"
 	Iceberg = "iceberg"
 )
-
-// need gives a variable of the environment. Without it the test is skipped, or in CI fails.
-func need(t testing.TB, variable string) string {
-	t.Helper()
-	value := os.Getenv(variable)
-	if value == "" && os.Getenv("BALLPARK_REQUIRE_CLIENTS") != "" {
-		t.Fatalf("%s is not set", variable)
-	} else if value == "" {
-		t.Skipf("%s is not set; scripts/trino starts a cluster", variable)
-	}
-	return value
-}
 
 // A Lake is a schema of its own in each catalog, which is dropped when its test ends.
 type Lake struct {
@@ -66,7 +55,7 @@ func Alone(t testing.TB) *Lake {
 func connect(t testing.TB, take func(*flock.Flock) error) *Lake {
 	t.Helper()
 	l := &Lake{
-		URL: need(t, "BALLPARK_TRINO"), t: t, name: "test_" + strings.ToLower(catalog.NewName()),
+		URL: slow.Needs(t, "BALLPARK_TRINO", "scripts/trino start"), t: t, name: "test_" + strings.ToLower(catalog.NewName()),
 		dir: t.TempDir(), created: map[string]bool{},
 	}
 	turn := flock.New(filepath.Join(os.TempDir(), "ballpark-trino-"+catalog.Digest(l.URL)+".lock"))
@@ -188,7 +177,7 @@ func (t *Table) Append(query string) string {
 // Script runs scripts/trino on the cluster whose state is in BALLPARK_TRINO_DIR.
 func Script(t testing.TB, args ...string) {
 	t.Helper()
-	need(t, "BALLPARK_TRINO_DIR")
+	slow.Needs(t, "BALLPARK_TRINO_DIR", "scripts/trino")
 	_, source, _, _ := runtime.Caller(0)
 	if output, err := exec.Command(filepath.Join(filepath.Dir(source), "../../../../scripts/trino"), args...).CombinedOutput(); err != nil {
 		t.Errorf("scripts/trino %v: %v\n%s", args, err, output)
