@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
 const (
@@ -24,6 +26,7 @@ const (
 // A job is work that would make later queries faster.
 type job struct {
 	subject string
+	mode    duck.Mode // that it runs in
 	// run says whether doing it again would gain nothing.
 	run    func(context.Context) (final bool)
 	wanted int
@@ -129,7 +132,7 @@ func (c *collector) work() {
 		if j == nil {
 			return
 		}
-		inTime, cancel := context.WithTimeout(ctx, longestJob)
+		inTime, cancel := context.WithTimeout(duck.WithMode(ctx, j.mode), longestJob)
 		final := j.run(inTime)
 		cancel()
 		interrupted := ctx.Err() != nil

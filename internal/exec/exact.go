@@ -44,7 +44,7 @@ func (x *execution) scalars(ctx context.Context, scalars []*plan.Scalar, run boo
 	defer cancel()
 	for _, scalar := range scalars {
 		version, sql := scalar.Tables.Version(), scalar.Tables.Under((*catalog.Snapshot).Whole, scalar.SQL)
-		value := x.executor.Binder.Known(version, sql)
+		value := x.executor.Binder.Known(ctx, version, sql)
 		if run {
 			x.tracef("exact scalar")
 			if value, err = x.executor.Binder.LiteralOver(ctx, version, sql); err != nil {

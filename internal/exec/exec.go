@@ -113,6 +113,8 @@ type execution struct {
 	// rehearsal says that nobody waits for the answer.
 	rehearsal bool
 	inline    bool // as the executor was when it began
+	// mode is the context's, for the work that it leaves.
+	mode duck.Mode
 
 	// deferred are the statistics that it did without, and uncached the passes for which the cache lacked a column.
 	deferred []*collect.Need
@@ -138,6 +140,7 @@ func (e *Executor) begin(s Statement) *execution {
 func (e *Executor) Run(ctx context.Context, s Statement) (*Result, error) {
 	defer e.collector.yield()()
 	x := e.begin(s)
+	x.mode = duck.ModeOf(ctx)
 	result, err := x.climb(ctx)
 	if failure, _ := errors.AsType[*fault.Error](err); result != nil {
 		x.leaveGroundwork(result)

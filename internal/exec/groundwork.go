@@ -25,8 +25,9 @@ const (
 
 func (x *execution) subject(what string) string { return x.versions() + what + x.shape() }
 
-// versions is the same for as long as the tables' files and samples are.
+// versions is the same for as long as the tables' files and samples are, and the mode.
 func (x *execution) versions() (versions string) {
+	versions = x.mode.String()
 	for _, t := range x.tables {
 		versions += t.Version() + t.Table.Samples
 	}
@@ -44,7 +45,7 @@ func (x *execution) leaveGroundwork(result *Result) {
 		return
 	}
 	for _, need := range x.deferred {
-		e.collector.add(&job{subject: x.versions() + need.Subject, run: func(ctx context.Context) bool {
+		e.collector.add(&job{subject: x.versions() + need.Subject, mode: x.mode, run: func(ctx context.Context) bool {
 			_, err := need.Collect(ctx)
 			return err != nil
 		}})
@@ -64,6 +65,7 @@ func (x *execution) leaveGroundwork(result *Result) {
 			return err != nil
 		}}
 	}
+	j.mode = x.mode
 	e.collector.add(j)
 }
 
@@ -73,7 +75,7 @@ func (x *execution) leaveGroundwork(result *Result) {
 func (e *Executor) Prepare(ctx context.Context, s Statement) (final bool, err error) {
 	s.Began = time.Now()
 	x := e.begin(s)
-	x.clauses.TimeLimit, x.rehearsal = 0, true
+	x.clauses.TimeLimit, x.rehearsal, x.mode = 0, true, duck.ModeOf(ctx)
 	open, hopeless := true, true
 	if x.clauses.Approximate() {
 		stamp := e.Tables.Store.Stamp()

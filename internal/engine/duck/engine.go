@@ -15,6 +15,7 @@ import (
 
 	capi "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 	"github.com/ballpark-sql/ballpark/internal/engine/mount"
 )
 
@@ -48,8 +49,11 @@ type instance struct {
 	feeding     sync.Once
 	feedFailure error
 
+	// zones has DuckDB's spelling of each time zone that was asked for, and under a blank its own.
+	zones *memo.Cache[string, string]
+
 	mu     sync.Mutex
-	idle   map[bool][]capi.Connection // by keepsFooters
+	idle   map[kind][]capi.Connection
 	closed bool
 }
 
@@ -84,7 +88,8 @@ func Open(cfg Config) (*Engine, error) {
 		}
 	}
 
-	e := &Engine{instance: &instance{started: make(chan struct{}), idle: map[bool][]capi.Connection{}}}
+	e := &Engine{instance: &instance{started: make(chan struct{}), idle: map[kind][]capi.Connection{}}}
+	e.zones = memo.New(1<<20, func(name, zone string) int { return len(name) + len(zone) })
 	go func() {
 		defer capi.DestroyConfig(&config)
 		defer close(e.started)
@@ -134,23 +139,20 @@ func (e *Engine) Close() {
 	capi.Close(&e.db)
 }
 
-func (e *Engine) borrow() (conn capi.Connection, err error) {
+func (e *Engine) borrow(k kind) (conn capi.Connection, err error) {
 	<-e.started
 	if e.failure != nil {
 		return conn, e.failure
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	switch idle := e.idle[e.keepsFooters]; {
+	switch idle := e.idle[k]; {
 	case e.closed:
 		return conn, ErrClosed
 	case len(idle) > 0:
-		conn, e.idle[e.keepsFooters] = idle[len(idle)-1], idle[:len(idle)-1]
-	case capi.Connect(e.db, &conn) == capi.StateError:
-		return conn, errors.New("cannot connect to DuckDB")
-	case e.keepsFooters:
-		if _, err := allRows(context.Background(), conn, "SET SESSION parquet_metadata_cache = true"); err != nil {
-			capi.Disconnect(&conn)
+		conn, e.idle[k] = idle[len(idle)-1], idle[:len(idle)-1]
+	default:
+		if conn, err = e.connect(k); err != nil {
 			return conn, err
 		}
 	}
@@ -158,9 +160,19 @@ func (e *Engine) borrow() (conn capi.Connection, err error) {
 	return conn, nil
 }
 
-func (e *Engine) giveBack(conn capi.Connection) {
+func (e *Engine) connect(k kind) (conn capi.Connection, err error) {
+	if capi.Connect(e.db, &conn) == capi.StateError {
+		return conn, errors.New("cannot connect to DuckDB")
+	}
+	if err = k.configure(conn); err != nil {
+		capi.Disconnect(&conn)
+	}
+	return conn, err
+}
+
+func (e *Engine) giveBack(k kind, conn capi.Connection) {
 	e.mu.Lock()
-	e.idle[e.keepsFooters] = append(e.idle[e.keepsFooters], conn)
+	e.idle[k] = append(e.idle[k], conn)
 	e.mu.Unlock()
 	e.busy.Done()
 }
@@ -197,11 +209,12 @@ func withConn[T any](ctx context.Context, e *Engine, work func(capi.Connection) 
 // awaitConn borrows a connection and runs work on the caller's goroutine, so it returns only when work has.
 func awaitConn[T any](ctx context.Context, e *Engine, work func(capi.Connection) (T, error)) (T, error) {
 	var none T
-	conn, err := e.borrow()
+	k := kind{ModeOf(ctx), e.keepsFooters}
+	conn, err := e.borrow(k)
 	if err != nil {
 		return none, err
 	}
-	defer e.giveBack(conn)
+	defer e.giveBack(k, conn)
 	defer interruptWhenDone(ctx, conn)()
 	defer mount.Statement(ctx)()
 	result, err := work(conn)
@@ -235,14 +248,4 @@ func interruptWhenDone(ctx context.Context, conn capi.Connection) (release func(
 			<-quiet
 		}
 	}
-}
-
-// TimeZone names the zone in which the engine reads and splits times. It follows TZ.
-func (e *Engine) TimeZone(ctx context.Context) (string, error) {
-	rows, err := e.Rows(ctx, "SELECT current_setting('TimeZone')")
-	if err != nil {
-		return "", err
-	}
-	zone, _ := rows[0][0].(string)
-	return zone, nil
 }

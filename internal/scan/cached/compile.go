@@ -230,6 +230,7 @@ func (f *finding) bytes() int {
 
 // find does some work, unless it has been done under the same id. It first charges about the bytes of the result.
 func (c *compiler) find(id string, bytes int, work func(*finding) error) (*finding, error) {
+	id = duck.ModeOf(c.ctx).String() + id
 	f, known := c.findings.Get(id)
 	if !known && c.hurried {
 		return nil, errDeferred

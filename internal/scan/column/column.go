@@ -82,13 +82,12 @@ type Config struct {
 	PartRows int64
 }
 
-// A Store loads and fills columns, for one engine and so for one time zone. It is safe for concurrent use.
+// A Store loads and fills columns. It is safe for concurrent use.
 type Store struct {
 	engine *duck.Engine
 	cache  *cache.Cache
 	config Config
 	parts  *memo.Cache[string, []Part]
-	zone   atomic.Pointer[string]
 	paused atomic.Pointer[progress]
 
 	mu sync.Mutex
@@ -136,14 +135,11 @@ func (s *Store) folder(ctx context.Context, spec Spec) (*cache.Folder, error) {
 		identity += string(column.Type) + "\n"
 	}
 	if spec.zoned() {
-		if s.zone.Load() == nil {
-			zone, err := s.engine.TimeZone(ctx)
-			if err != nil {
-				return nil, err
-			}
-			s.zone.Store(&zone)
+		zone, err := s.engine.TimeZone(ctx)
+		if err != nil {
+			return nil, err
 		}
-		identity += *s.zone.Load()
+		identity += zone
 	}
 	label := spec.Expr.String()
 	if spec.Expr.Op == syntax.Column {

@@ -82,7 +82,7 @@ func (k *compiler) number(constant *syntax.Expr, t duck.Type) float64 {
 	if instant, ok := calendar.Literal(constant, t); ok {
 		return float64(instant.UnixMicro())
 	}
-	id := [2]string{string(t), constant.String()}
+	id := [2]string{duck.ModeOf(k.ctx).String() + string(t), constant.String()}
 	x, known := k.constants.Get(id)
 	if known {
 		return x

@@ -101,7 +101,7 @@ func (c *cursor) compile(ctx context.Context) (*program, error) {
 }
 
 func (k *compiler) input(kind kind, sql string) *input {
-	id := columnID{k.Source.Name, kind, sql}
+	id := columnID{duck.ModeOf(k.ctx).String() + k.Source.Name, kind, sql}
 	if i := slices.IndexFunc(k.inputs, func(in *input) bool { return in.column.columnID == id }); i >= 0 {
 		return k.inputs[i]
 	}

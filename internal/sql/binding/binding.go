@@ -79,7 +79,7 @@ func (b *Binder) Evaluate(ctx context.Context, e *syntax.Expr) (any, error) {
 	if n, err := strconv.ParseInt(e.Name, 10, 64); err == nil && e.Op == syntax.Number {
 		return n, nil
 	}
-	return remember(b.values, e.String(), func() (any, error) {
+	return remember(b.values, duck.ModeOf(ctx).String()+e.String(), func() (any, error) {
 		result, err := b.engine.Query(ctx, "SELECT "+e.String())
 		if err != nil {
 			return nil, err
@@ -111,12 +111,14 @@ func (b *Binder) Literal(ctx context.Context, sql string) (*syntax.Expr, error) 
 }
 
 // Known gives what LiteralOver would, if that needs no run. Otherwise it is nil.
-func (b *Binder) Known(version, sql string) *syntax.Expr {
-	value, _ := b.literals.Get(version + sql)
+func (b *Binder) Known(ctx context.Context, version, sql string) *syntax.Expr {
+	value, _ := b.literals.Get(duck.ModeOf(ctx).String() + version + sql)
 	return value
 }
 
 // LiteralOver is Literal for a query over files, which runs once for each version of them.
 func (b *Binder) LiteralOver(ctx context.Context, version, sql string) (*syntax.Expr, error) {
-	return remember(b.literals, version+sql, func() (*syntax.Expr, error) { return b.Literal(ctx, sql) })
+	return remember(b.literals, duck.ModeOf(ctx).String()+version+sql, func() (*syntax.Expr, error) {
+		return b.Literal(ctx, sql)
+	})
 }

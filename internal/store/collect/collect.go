@@ -47,8 +47,7 @@ type Library struct {
 
 	mu         sync.Mutex
 	stamp      catalog.Stamp
-	statistics []*catalog.Statistic
-	timeZone   string
+	statistics map[string][]*catalog.Statistic // by time zone
 }
 
 // NewLibrary makes the library in a folder, for the builder's files.
@@ -59,24 +58,24 @@ func NewLibrary(builder sample.Builder, folder catalog.Statistics) *Library {
 // Builder takes passes over the files that the statistics cover.
 func (l *Library) Builder() sample.Builder { return l.builder }
 
-// All lists the statistics that cover every file, in this process's time zone.
+// All lists the statistics that cover every file, in the context's time zone.
 func (l *Library) All(ctx context.Context) ([]*catalog.Statistic, error) {
 	stamp := l.folder.Stamp()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if stamp == l.stamp {
-		return l.statistics, nil
-	}
-	if l.timeZone == "" {
-		zone, err := l.builder.Engine.TimeZone(ctx)
-		if err != nil {
-			return nil, err
+	if stamp != l.stamp {
+		l.stamp, l.statistics = stamp, map[string][]*catalog.Statistic{}
+		for _, s := range l.folder.Read() {
+			if l.holds(s) {
+				l.statistics[s.TimeZone] = append(l.statistics[s.TimeZone], s)
+			}
 		}
-		l.timeZone = zone
 	}
-	l.stamp = stamp
-	l.statistics = slices.DeleteFunc(l.folder.Read(), func(s *catalog.Statistic) bool { return !l.holds(s) })
-	return l.statistics, nil
+	if len(l.statistics) == 0 {
+		return nil, nil
+	}
+	zone, err := l.builder.Engine.TimeZone(ctx)
+	return l.statistics[zone], err
 }
 
 func (l *Library) holds(s *catalog.Statistic) bool {
@@ -84,7 +83,7 @@ func (l *Library) holds(s *catalog.Statistic) bool {
 		_, covered := slices.BinarySearch(s.Files, file.ID)
 		return !covered
 	}
-	return s.TimeZone == l.timeZone && s.Trusted(l.builder.Samples.Columns) && !slices.ContainsFunc(l.builder.Files, uncovered)
+	return s.Trusted(l.builder.Samples.Columns) && !slices.ContainsFunc(l.builder.Files, uncovered)
 }
 
 // Find returns the statistic on a subject, or nil.
@@ -100,10 +99,12 @@ func (l *Library) Find(ctx context.Context, subject string) (*catalog.Statistic,
 func (l *Library) Use(began time.Time, needed func(*catalog.Statistic) bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, s := range l.statistics {
-		if needed(s) && s.Collected.Before(began) && (!s.Reused() || began.Sub(s.Used) > time.Minute) {
-			s.MarkUsed(began)
-			l.folder.SetUsed(s, s.Used)
+	for _, zoned := range l.statistics {
+		for _, s := range zoned {
+			if needed(s) && s.Collected.Before(began) && (!s.Reused() || began.Sub(s.Used) > time.Minute) {
+				s.MarkUsed(began)
+				l.folder.SetUsed(s, s.Used)
+			}
 		}
 	}
 }
@@ -125,9 +126,11 @@ func (n *Need) Collect(ctx context.Context) (*catalog.Statistic, error) {
 		return found, err
 	}
 
-	l.mu.Lock()
-	s := &catalog.Statistic{Subject: n.Subject, TimeZone: l.timeZone, Files: slices.Sorted(slices.Values(l.builder.Files.IDs()))}
-	l.mu.Unlock()
+	zone, err := l.builder.Engine.TimeZone(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &catalog.Statistic{Subject: n.Subject, TimeZone: zone, Files: slices.Sorted(slices.Values(l.builder.Files.IDs()))}
 	if err := errors.Join(n.Take(ctx, s, file), l.builder.Site.Steady(l.builder.Files)); err != nil {
 		return nil, err
 	}
