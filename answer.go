@@ -150,6 +150,7 @@ const (
 	NoteLearned       = "learned"        // a one-time exact pass was taken
 	NoteTies          = "ties"           // some of the order asked for is not promised
 	NoteUpkeep        = "upkeep"         // what else a change to the samples did
+	NoteFile          = "file"           // a file in FROM was read as its table, or has none
 	NoteChangedFiles  = "changed_files"  // files differ from when the table was added
 )
 

@@ -32,6 +32,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/scan/resident"
 	"github.com/ballpark-sql/ballpark/internal/scan/sqlscan"
 	"github.com/ballpark-sql/ballpark/internal/sql/binding"
+	"github.com/ballpark-sql/ballpark/internal/sql/expand"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
@@ -71,6 +72,8 @@ type DB struct {
 	columns  *cache.Cache
 	executor *exec.Executor
 	keeper   *upkeep.Keeper
+	expander *expand.Expander
+	stored   storedDefinitions
 
 	scratch      *scratch.Folder
 	spillDir     string // the path of scratch, or blank if there is none
@@ -106,6 +109,7 @@ func Open(dir string, options Options) (*DB, error) {
 // assemble makes the DB's parts around its engine.
 func (db *DB) assemble(options Options) {
 	binder := binding.New(db.engine)
+	db.expander = expand.New(db.engine)
 	db.tables = tables.New(db.store, source.New(db.store, db.engine, binder, db.spillDir, fetchedBytes(options.CacheBytes)), db.engine)
 	db.keeper = &upkeep.Keeper{Tables: db.tables, Engine: db.engine, Threads: db.threads, MemoryBytes: db.memory.build, Scratch: db.spillDir}
 	scanner := resident.New(db.engine, sqlscan.New(), resident.Config{Threads: db.threads, MemoryBytes: db.memory.cache})

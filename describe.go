@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
+	"github.com/ballpark-sql/ballpark/internal/sql/expand"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
@@ -26,28 +27,33 @@ var planColumn = Column{"QUERY PLAN", string(duck.Varchar)}
 // Describe finds the types of a statement's parameters and columns without running
 // it. types fixes those of the first parameters, except where it is blank.
 func (s *Session) Describe(ctx context.Context, sql string, types ...string) (d *Description, err error) {
-	describe := func(ctx context.Context) error {
-		q := &query{db: s.db, text: sql}
-		d, err = q.describeStatement(ctx, s, types)
+	err = s.gate.Do(ctx, func(ctx context.Context) error {
+		scope, err := s.scope()
+		if err == nil {
+			q := &query{db: s.db, session: s, text: sql}
+			d, err = q.describeIn(duck.WithMode(ctx, s.mode()), scope, types)
+		}
 		return located(err, sql)
-	}
-	if s.gate != nil {
-		err = s.gate.Do(ctx, describe)
-	} else {
-		err = describe(ctx)
-	}
+	})
 	return d, err
 }
 
-// A draft is a statement with stand-ins for its parameters.
+// A draft is a statement with stand-ins for its parameters. If it is a query, it is written out.
 type draft struct {
 	syntax.Statement
-	*syntax.Bound
+	// restore moves the position of an error to its place in the statement as it was given.
+	restore func(error) error
 }
 
-// draftOf reads a template with the SQL of standIn for each parameter, and an
-// amount that suits any clause.
-func draftOf(template *syntax.Template, types []string, standIn func(n int, t duck.Type) string) (d draft, err error) {
+// A drafter makes drafts of one statement.
+type drafter struct {
+	*Session
+	template *syntax.Template
+	scope    expand.Scope
+}
+
+// draft reads the template with the SQL of standIn for each parameter, and an amount that suits any clause.
+func (d drafter) draft(ctx context.Context, types []string, standIn func(n int, t duck.Type) string) (draft, error) {
 	literals := make([]syntax.Literal, len(types))
 	for i, t := range types {
 		literals[i] = syntax.Literal{SQL: standIn(i+1, duck.Type(t)), Bare: "0.5"}
@@ -55,14 +61,20 @@ func draftOf(template *syntax.Template, types []string, standIn func(n int, t du
 			literals[i].SQL = "CAST(" + literals[i].SQL + " AS " + t + ")"
 		}
 	}
-	if d.Bound, err = template.Bind(literals); err == nil {
-		d.Statement, err = syntax.Read(d.Text)
-		err = d.Restore(err)
+	bound, err := d.template.Bind(literals)
+	if err != nil {
+		return draft{}, err
 	}
-	return d, err
+	statement, err := syntax.Read(bound.Text)
+	written, isQuery := statement.(*syntax.Query)
+	if err != nil || !isQuery {
+		return draft{statement, bound.Restore}, bound.Restore(err)
+	}
+	spelled, err := d.spell(ctx, written, bound.Text, d.scope)
+	return draft{spelled.Query, func(err error) error { return bound.Restore(spelled.Restore(err)) }}, bound.Restore(err)
 }
 
-func (q *query) describeStatement(ctx context.Context, s *Session, declared []string) (*Description, error) {
+func (q *query) describeIn(ctx context.Context, scope expand.Scope, declared []string) (*Description, error) {
 	template, err := syntax.NewTemplate(q.text)
 	if err != nil {
 		return nil, err
@@ -74,23 +86,24 @@ func (q *query) describeStatement(ctx context.Context, s *Session, declared []st
 			return nil, errorf(CodeArgument, "%v", err)
 		}
 	}
-	open, err := draftOf(template, d.Params, func(n int, _ duck.Type) string { return duck.Parameter(n) })
+	drafts := drafter{q.session, template, scope}
+	open, err := drafts.draft(ctx, d.Params, func(n int, _ duck.Type) string { return duck.Parameter(n) })
 	if err == nil {
-		err = open.Restore(s.gate.admit(ctx, open.Statement))
+		err = q.allow(open.Statement)
 	}
 	if err != nil {
 		return nil, err
 	}
 	switch statement := open.Statement.(type) {
-	case syntax.ShowTables, syntax.ShowSamples:
-		answer, err := q.dispatch(ctx, open.Text, s)
+	case syntax.ShowTables, syntax.ShowSamples, syntax.ShowDefinitions:
+		answer, err := q.command(ctx, statement)
 		if err != nil {
 			return nil, err
 		}
 		d.Columns = answer.Columns
 	case *syntax.Query:
 		q.parsed = statement
-		return q.describeQuery(ctx, template, open, d)
+		return q.describeQuery(ctx, drafts, open, d)
 	}
 	return d, nil
 }
@@ -111,7 +124,7 @@ func (d described) bytes() int {
 	return bytes
 }
 
-func (q *query) describeQuery(ctx context.Context, template *syntax.Template, open draft, d *Description) (*Description, error) {
+func (q *query) describeQuery(ctx context.Context, drafts drafter, open draft, d *Description) (*Description, error) {
 	exposed, err := q.db.tables.Expose(ctx, q.parsed, false)
 	if err != nil {
 		return nil, err
@@ -123,7 +136,7 @@ func (q *query) describeQuery(ctx context.Context, template *syntax.Template, op
 
 	inferred, names, err := q.db.engine.Parameters(ctx, q.parsed.SQL)
 	if err != nil {
-		return nil, open.Restore(exposed.Explain(err))
+		return nil, open.restore(exposed.Explain(err))
 	}
 	for i := range d.Params {
 		t, inQuery := inferred[i+1]
@@ -132,7 +145,7 @@ func (q *query) describeQuery(ctx context.Context, template *syntax.Template, op
 		}
 		d.Params[i] = cmp.Or(d.Params[i], string(t))
 	}
-	if d.Columns, err = q.columnsOf(ctx, template, d.Params); err != nil {
+	if d.Columns, err = drafts.columns(ctx, d.Params); err != nil {
 		return nil, err
 	}
 	for i := range min(len(names), len(d.Columns)) {
@@ -145,12 +158,12 @@ func (q *query) describeQuery(ctx context.Context, template *syntax.Template, op
 	return d, nil
 }
 
-// columnsOf binds a query with a value of each parameter's type. Those of no type
+// columns binds a query with a value of each parameter's type. Those of no type
 // are taken for text if that fits, and otherwise for whatever does.
-func (q *query) columnsOf(ctx context.Context, template *syntax.Template, types []string) (_ []Column, err error) {
+func (d drafter) columns(ctx context.Context, types []string) (_ []Column, err error) {
 	for _, untyped := range []string{"CAST(NULL AS VARCHAR)", "NULL"} {
 		var filled draft
-		filled, err = draftOf(template, types, func(_ int, t duck.Type) string {
+		filled, err = d.draft(ctx, types, func(_ int, t duck.Type) string {
 			if t == "" {
 				return untyped
 			} else if t.Numeric() {
@@ -163,10 +176,10 @@ func (q *query) columnsOf(ctx context.Context, template *syntax.Template, types 
 			break
 		}
 		var columns []duck.Column
-		if columns, err = q.db.engine.Describe(ctx, statement.SQL); err == nil {
+		if columns, err = d.db.engine.Describe(ctx, statement.SQL); err == nil {
 			return publicColumns(columns), nil
 		}
-		err = filled.Restore(err)
+		err = filled.restore(err)
 	}
 	return nil, err
 }

@@ -39,7 +39,7 @@ const (
 )
 
 // A Gate admits clients that are not trusted with the machine, such as those of a
-// server. They can query the tables and change their own settings. They cannot name
+// server. They can query the tables and change their own sessions. They cannot name
 // any other file, change the store or the engine, or learn where the files are.
 // A Gate is safe for concurrent use.
 type Gate struct {
@@ -71,16 +71,20 @@ func (db *DB) Gate(policy Policy) (*Gate, error) {
 	if err := g.start.Set(policy.Defaults); err != nil {
 		return nil, err
 	}
+	g.start.settings.said = nil // a State has only what its client changed
 	g.start.defaults = g.start.settings
 	return g, nil
 }
 
 // Session starts a session for one client.
-func (g *Gate) Session() *Session { return new(g.start) }
+func (g *Gate) Session() *Session { return g.start.Copy() }
 
 // Do runs other work for a client as if it were a statement: it counts towards the
-// limits, and its error is made an *Error that is fit to show.
+// limits, and its error is made an *Error that is fit to show. A nil Gate only runs it.
 func (g *Gate) Do(ctx context.Context, work func(context.Context) error) error {
+	if g == nil {
+		return work(ctx)
+	}
 	account := g.held.Open()
 	defer account.Close()
 	return g.admitted(ctx, account, func(ctx context.Context, _ *admission) error { return work(ctx) })
@@ -111,7 +115,7 @@ func (g *Gate) shown(err error) error {
 
 // run has a query share the cores with the gate's others. A nil Gate leaves that to the system.
 func (g *Gate) run(ctx context.Context, q *query) (*Answer, error) {
-	if g == nil {
+	if g == nil || turns.Joined(ctx) {
 		return q.run(ctx)
 	}
 	ctx, leave := g.turns.Join(ctx, q.parsed.Clauses.TimeLimit > 0)
@@ -122,42 +126,33 @@ func (g *Gate) run(ctx context.Context, q *query) (*Answer, error) {
 	return q.run(ctx)
 }
 
-// admit checks a statement before anything is done with it. A nil Gate admits all.
-func (g *Gate) admit(ctx context.Context, statement syntax.Statement) error {
+// admitQuery checks a query that is written out, before anything is done with it. A nil Gate admits all.
+func (g *Gate) admitQuery(ctx context.Context, q, written *syntax.Query) error {
 	if g == nil {
 		return nil
 	}
-	switch q := statement.(type) {
-	case *syntax.Setting, syntax.ShowTables, syntax.ShowSamples:
-		return nil
-	case *syntax.Query:
-		tables, err := g.checker.Check(ctx, q.SQL)
-		if err != nil {
-			return err
-		}
-		for _, clause := range q.Clauses.Preserves {
-			if clause.Table != "" {
-				tables = append(slices.Clip(tables), sandbox.Table{Name: clause.Table})
-			}
-		}
-		return g.start.db.requireTables(tables)
-	default:
-		return errorf(CodeForbidden, "samples cannot be changed from here; use `ballpark query` on the server's machine")
+	tables, err := g.checker.Check(ctx, q.SQL)
+	if err != nil {
+		return err
 	}
-}
-
-// requireTables fails unless each name is of a registered table. DuckDB would take
-// any other for a file, or for one of its own views.
-func (db *DB) requireTables(tables []sandbox.Table) error {
 	for _, table := range tables {
-		if !slices.Contains([]string{"", "main", "memory", "memory.main"}, strings.ToLower(table.Schema)) {
-			return db.tables.Unknown(table.Schema + "." + table.Name)
-		}
-		if err := db.tables.Require(table.Name); err != nil {
+		err := g.start.db.requireTable(table)
+		if err != nil && q != written && !written.Mentions(table.Name) { // the name may be a path that the client is not to learn
+			return sandbox.Refusal("a view or a macro that the query uses reads something other than a table, which is not allowed here")
+		} else if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// requireTable fails unless a name is of a registered table. DuckDB would take
+// any other for a file, or for one of its own views.
+func (db *DB) requireTable(table sandbox.Table) error {
+	if !slices.Contains([]string{"", "main", "memory", "memory.main"}, strings.ToLower(table.Schema)) {
+		return db.tables.Unknown(table.Schema + "." + table.Name)
+	}
+	return db.tables.Require(table.Name)
 }
 
 // hidePaths takes the paths out of what Ballpark says in an answer.

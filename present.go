@@ -15,7 +15,7 @@ import (
 // present makes an answer of a result, with its notes.
 func (q *query) present(result *exec.Result) *Answer {
 	e, clauses := result.Estimate, q.parsed.Clauses
-	a := exactAnswer(publicColumns(result.Columns), e.Rows)
+	a := exactAnswer(publicColumns(result.Columns), q.session.inZone(result.Columns, e.Rows))
 	a.Measures, a.Offset, a.Ties, a.Settled = result.Measures, result.Offset, e.Ties, e.Settled
 	a.Stats = Stats{RowsRead: result.Work.RowsRead, RowsTotal: result.Tables.Rows(), Looks: result.Work.Looks}
 	a.Stats.BytesFetched = q.fetched() - q.fetchedBefore
@@ -29,6 +29,7 @@ func (q *query) present(result *exec.Result) *Answer {
 	} else if open != nil {
 		a.notef(NoteExact, "ran exactly: %s", open.Why)
 	}
+	a.Notes = append(a.Notes, q.notes...)
 	a.noteCollected(result.Work.Collected)
 	a.noteMissing(e, clauses)
 	if result.Unpaired {

@@ -3,7 +3,6 @@ package ballpark
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -18,13 +17,18 @@ const defaultConfidence = 0.95
 // A query is one run of a statement.
 type query struct {
 	db      *DB
-	options queryOptions
-	text    string // that error positions refer to; blank once they refer to none
-	start   time.Time
+	session *Session
+	// forgetful says that the session ends with the statement.
+	forgetful bool
+	options   queryOptions
+	text      string // that error positions refer to; blank once they refer to none
+	start     time.Time
 	// parsed is set if the statement is a query.
 	parsed *syntax.Query
 	// fetchedBefore is what fetched gave as it began.
 	fetchedBefore int64
+	// notes are for every answer that it gives.
+	notes []Note
 }
 
 // fetched counts the bytes that have come from object storage for the query's tables.
@@ -78,7 +82,7 @@ func (q *query) statement(ctx context.Context) (s exec.Statement, err error) {
 	}
 	if take := q.options.part; take != nil {
 		s.Part = func(result *exec.Result) error {
-			part := exactAnswer(publicColumns(result.Columns), result.Estimate.Rows)
+			part := exactAnswer(publicColumns(result.Columns), q.session.inZone(result.Columns, result.Estimate.Rows))
 			part.Measures, part.Offset, part.More = result.Measures, result.Offset, true
 			if wanted := take(part); !wanted {
 				return errEnough
@@ -106,9 +110,9 @@ func (q *query) borders(ctx context.Context) (borders [][2][]string, err error) 
 	if clause.Table == "" {
 		return nil, &syntax.Error{Offset: clause.Offset, Message: "PRESERVE NEIGHBORS needs IN and a table of pairs, or a map (--map FILE)"}
 	}
-	pairs, err := q.db.Query(ctx, "SELECT COLUMNS(*)::VARCHAR FROM "+duck.Name(clause.Table))
-	if failure, ok := errors.AsType[*Error](err); ok {
-		return nil, errorf(failure.Code, "%s", failure.Message)
+	pairs, err := q.inner(ctx, "SELECT COLUMNS(*)::VARCHAR FROM "+duck.Name(clause.Table)+" EXACT")
+	if err != nil {
+		return nil, err
 	}
 	if len(pairs.Columns) != 2 {
 		message := fmt.Sprintf("the table of neighbours needs two columns, and %s has %d", clause.Table, len(pairs.Columns))

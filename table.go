@@ -9,7 +9,6 @@ import (
 	"unicode"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
-	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/source/convert"
 	"github.com/ballpark-sql/ballpark/internal/source/ingest"
 	"github.com/ballpark-sql/ballpark/internal/store/upkeep"
@@ -89,17 +88,24 @@ func checkBudget(share float64) error {
 	return errorf(CodeArgument, "the budget must be between 0%% and 1000%% of the table's size")
 }
 
+func checkName(kind, name string) error {
+	unprintable := func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }
+	if name == "" || len(name) > 255 || strings.ContainsFunc(name, unprintable) {
+		return errorf(CodeArgument, "%q is not a %s name: it needs 1 to 255 bytes of printable text", name, kind)
+	}
+	return nil
+}
+
 // Add registers files, folders and globs as a table, or adds them to one, and
 // samples them. Parquet files stay where they are and are never written to; text
 // files are converted. A path may be an s3:// or https:// URL, or the folder of a Delta or
 // an Iceberg table. If Add fails, the store is as it was, except that a table in object
 // storage which is larger than the cache keeps the portions that were finished.
 func (db *DB) Add(ctx context.Context, name string, paths []string, options AddOptions) (*Table, error) {
-	switch {
-	case name == "" || len(name) > 255 ||
-		strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }):
-		return nil, errorf(CodeArgument, "%q is not a table name: it needs 1 to 255 bytes of printable text", name)
-	case len(paths) == 0 && options.Trino == Trino{}:
+	if err := checkName("table", name); err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 && options.Trino == (Trino{}) {
 		return nil, errorf(CodeArgument, "name at least one file, folder or glob to add to %s", name)
 	}
 	if err := cmp.Or(checkBudget(options.Budget), checkGone(options.Gone)); err != nil {
@@ -152,7 +158,7 @@ func (db *DB) Refresh(ctx context.Context, name string, options RefreshOptions) 
 }
 
 // Drop forgets a table, with its samples, its cached columns and its copies of text files. It never
-// touches the files that were added.
+// touches the files that were added, and it fails if a stored view or macro needs the table.
 func (db *DB) Drop(ctx context.Context, name string) error {
 	defer db.executor.Hold()()
 	manifest, err := db.manifest()
@@ -194,20 +200,4 @@ func (db *DB) describe(table *catalog.Table) Table {
 		t.Samples = append(t.Samples, Sample{Name: pin.Name, Columns: pin.Columns, Cap: pin.Cap, Key: pin.Key, Pinned: true})
 	}
 	return t
-}
-
-func (db *DB) showTables() (*Answer, error) {
-	tables, err := db.Tables()
-	if err != nil {
-		return nil, err
-	}
-	rows := make([][]any, len(tables))
-	for i, t := range tables {
-		rows[i] = []any{t.Name, t.Rows, int64(len(t.Columns)), int64(t.Files), t.Bytes, t.SampleRows, t.SampleBytes}
-	}
-	columns := []Column{{"name", string(duck.Varchar)}}
-	for _, name := range []string{"rows", "columns", "files", "bytes", "sample_rows", "sample_bytes"} {
-		columns = append(columns, Column{name, string(duck.BigInt)})
-	}
-	return exactAnswer(columns, rows), nil
 }

@@ -63,7 +63,7 @@ func (q *query) verification(ctx context.Context, answer *Answer) (*Verification
 		}
 	}
 	v := &Verification{
-		Elapsed: time.Since(start), Truth: pair(answer, exact.Estimate.Rows),
+		Elapsed: time.Since(start), Truth: pair(answer, q.session.inZone(exact.Columns, exact.Estimate.Rows)),
 		Missing: len(exact.Estimate.Rows), columns: answer.Columns,
 	}
 	for r, truth := range v.Truth {

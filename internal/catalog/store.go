@@ -33,6 +33,8 @@ type Manifest struct {
 	Format  int      `json:"format"`
 	Version int64    `json:"version"` // rises with each commit
 	Tables  []*Table `json:"tables"`
+	// Definitions are the stored views and macros.
+	Definitions []Definition `json:"definitions,omitempty"`
 	// Layouts has the columns of each File.Layout.
 	Layouts map[string]*[]duck.Column `json:"layouts"`
 }

@@ -143,6 +143,7 @@ func (w *Writer) Drop(name string) {
 // Commit makes the manifest current, and removes the copies that it has replaced or dropped.
 func (w *Writer) Commit() error {
 	stored := Manifest{Format: Format, Version: w.Manifest.Version + 1, Layouts: map[string]*[]duck.Column{}}
+	stored.Definitions = w.Manifest.Definitions
 	for _, table := range w.Manifest.Tables {
 		portable := *table
 		portable.Files = slices.Clone(table.Files)

@@ -19,6 +19,7 @@ type request struct {
 		Error      string `json:"error"`
 		TimeLimit  string `json:"time_limit"`
 		Confidence string `json:"confidence"`
+		TimeZone   string `json:"time_zone"`
 	} `json:"settings"`
 }
 

@@ -64,7 +64,7 @@ func NewTemplate(text string) (*Template, error) {
 		case len(template.holes) > 0 && template.holes[0].text[0] != t.text[0]:
 			return nil, errorAt(t.start, "the statement mixes ? with numbered parameters; use one kind")
 		}
-		bare := tokens[0].is("set") || c.peek(-2).is("within", "confidence", "below", "resolution", "mistakes")
+		bare := tokens[0].is("set") && !tokens[1].is("variable") || c.peek(-2).is("within", "confidence", "below", "resolution", "mistakes")
 		template.holes = append(template.holes, hole{t, number - 1, bare})
 		template.Parameters = max(template.Parameters, number)
 	}

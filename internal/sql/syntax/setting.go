@@ -1,16 +1,21 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
+// TimeZone is the name of the one setting that is no clause.
+const TimeZone = "timezone"
+
 // A Setting is a SET or a RESET.
 type Setting struct {
-	name  string // blank for all of them
+	Name string // blank for all of them
+	// Text is the value without its quotes. It is blank for a RESET or DEFAULT.
+	Text  string
 	value Clauses
-	given bool // false for a RESET or DEFAULT
 }
 
 // NewSetting reads the value of one setting.
@@ -21,17 +26,17 @@ func NewSetting(name, value string) (*Setting, error) {
 // Apply changes a session's settings. A RESET returns them to the defaults.
 func (s *Setting) Apply(settings *Clauses, defaults Clauses) {
 	value := s.value
-	if !s.given {
+	if s.Text == "" {
 		value = defaults
 	}
-	switch s.name {
+	switch s.Name {
 	case "error":
 		settings.Errors = value.Errors
 	case "time_limit":
 		settings.TimeLimit = value.TimeLimit
 	case "confidence":
 		settings.Confidence = value.Confidence
-	default:
+	case "":
 		*settings = value
 	}
 }
@@ -42,24 +47,46 @@ func (c *cursor) setting() (*Setting, error) {
 	if reset && (c.done() || c.accept("all")) {
 		return &Setting{}, c.finish("RESET ALL")
 	}
-	s := &Setting{name: strings.ToLower(c.peek(0).value())}
-	if s.name != "error" && s.name != "time_limit" && s.name != "confidence" {
-		return nil, c.fail("unknown setting %q; the settings are error, time_limit and confidence", s.name)
+	s := &Setting{Name: strings.ToLower(c.peek(0).value())}
+	spaced := c.accept("time", "zone")
+	switch {
+	case spaced:
+		s.Name = TimeZone
+	case slices.Contains([]string{"error", "time_limit", "confidence", TimeZone}, s.Name):
+		c.next()
+	default:
+		return nil, c.fail("unknown setting %q; the settings are error, time_limit, confidence and TimeZone", s.Name)
 	}
-	c.next()
 	if reset {
 		return s, c.finish("the setting's name")
 	}
-	if !c.accept("=") && !c.accept("to") {
+	if !c.accept("=") && !c.accept("to") && !spaced {
 		return nil, c.fail("expected = and a value, as in SET error = '2%%'")
 	}
-	s.given = !c.accept("default")
-	if s.given {
-		if err := c.unquoted().settingValue(s); err != nil {
+	switch {
+	case c.accept("default"), s.Name == TimeZone && c.accept("local"):
+	case s.Name == TimeZone:
+		if c.peek(0).value() == "" {
+			return nil, c.fail("expected a time zone, as in SET TimeZone = 'Asia/Tokyo'")
+		}
+		s.Text = c.next().value()
+	default:
+		value := c.unquoted()
+		s.Text = value.rest()
+		if err := value.settingValue(s); err != nil {
 			return nil, err
 		}
 	}
 	return s, c.finish("the setting's value")
+}
+
+// rest spells the tokens that are left.
+func (c *cursor) rest() string {
+	var words []string
+	for _, t := range c.tokens[c.at:] {
+		words = append(words, t.text)
+	}
+	return strings.Join(words, " ")
 }
 
 // unquoted reads a value that may be in quotes, and returns a cursor over it.
@@ -79,11 +106,11 @@ func (c *cursor) unquoted() *cursor {
 func (c *cursor) settingValue(s *Setting) (err error) {
 	switch {
 	case c.accept("off"):
-	case s.name == "error":
+	case s.Name == "error":
 		var tolerance Tolerance
 		tolerance, err = c.tolerance("the setting error", true)
 		s.value.Errors = []ErrorClause{{Tolerance: tolerance}}
-	case s.name == "time_limit":
+	case s.Name == "time_limit":
 		s.value.TimeLimit, err = c.duration()
 	default:
 		s.value.Confidence, err = c.confidence()

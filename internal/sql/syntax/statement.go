@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// A Statement is a *Query, a *Setting, a ShowTables, or a command on samples.
+// A Statement is a *Query, a *Setting, a ShowTables, or a command on samples, views, macros or variables.
 type Statement interface{ statement() }
 
 // ShowTables is SHOW TABLES.
@@ -57,17 +57,27 @@ func Read(text string) (Statement, error) {
 
 	c := &cursor{tokens: tokens}
 	switch {
+	case c.sees("set", "variable"), c.sees("reset", "variable"):
+		return c.setVariable(text)
 	case c.sees("set"), c.sees("reset"):
 		return c.setting()
 	case c.sees("show", "tables") && len(tokens) == 2:
 		return ShowTables{}, nil
 	case c.sees("show", "samples") && len(tokens) == 2:
 		return ShowSamples{}, nil
+	case c.sees("show", "views") && len(tokens) == 2:
+		return ShowDefinitions{View}, nil
+	case c.sees("show", "macros") && len(tokens) == 2:
+		return ShowDefinitions{Macro}, nil
 	case c.accept("create", "sample"):
 		return c.createSample()
 	case c.accept("drop", "sample"):
 		return c.dropSample()
-	case tokens[0].is("insert", "update", "delete", "merge", "truncate", "create", "drop", "alter", "copy"):
+	case c.sees("create"):
+		return c.create(text)
+	case c.sees("drop"):
+		return c.drop()
+	case tokens[0].is("insert", "update", "delete", "merge", "truncate", "alter", "copy"):
 		return nil, errorAt(tokens[0].start, "%s", ReadOnly)
 	default:
 		return c.query(text)

@@ -7,10 +7,12 @@ import "strings"
 type Token struct{ token }
 
 // Tokens lists the tokens of text, without spaces and comments.
-func Tokens(text string) []Token {
-	tokens := make([]Token, 0, 32)
-	for _, t := range tokenize(text) {
-		tokens = append(tokens, Token{t})
+func Tokens(text string) []Token { return exported(tokenize(text)) }
+
+func exported(list []token) []Token {
+	tokens := make([]Token, len(list))
+	for i, t := range list {
+		tokens[i] = Token{t}
 	}
 	return tokens
 }

@@ -130,6 +130,11 @@ func (s *Set) Unknown(name string) *fault.Error {
 		for _, table := range manifest.Tables {
 			names = append(names, table.Name)
 		}
+		for _, d := range manifest.Definitions {
+			if !d.Macro {
+				names = append(names, d.Name)
+			}
+		}
 	}
 	if len(names) == 0 {
 		return fault.New(fault.UnknownTable, "unknown table %s; the store %s has none yet, so register files with `ballpark add`", name, s.Store.Dir)

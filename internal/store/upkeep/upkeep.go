@@ -62,6 +62,9 @@ func (k *Keeper) Add(ctx context.Context, a Addition, progress Progress) (Result
 	a.Table.Seed = rand.Uint64()
 	return k.edit(ctx, request{name: a.Table.Name, create: a.Table, progress: progress}, func(e *edit) error {
 		t := e.table
+		if err := e.writer.Manifest.CheckNoView(t.Name); err != nil {
+			return err
+		}
 		if err := k.Tables.Homes.Merge(t, a.Table); err != nil {
 			return err
 		}
@@ -94,6 +97,9 @@ func (k *Keeper) Drop(ctx context.Context, name string) error {
 	table := w.Manifest.Table(name)
 	if table == nil {
 		return k.Tables.Unknown(name)
+	}
+	if err := w.Manifest.CheckUnused(name, false); err != nil {
+		return err
 	}
 	w.Drop(name)
 	if err := w.Commit(); err != nil {
