@@ -146,7 +146,7 @@ func (d *delivery) part(ctx context.Context, part *Answer) bool {
 	if d.refusal != nil {
 		return false
 	}
-	d.sent += duck.Size(part.Rows)
+	d.sent += part.size()
 	if !d.streaming {
 		d.refusal = budget.Charge(ctx, streamBytes)
 		if d.refusal != nil {
@@ -170,7 +170,7 @@ func (d *delivery) screen(a *Answer) error {
 	if a.More || d.streaming {
 		limit = d.gate.policy.ResultBytes
 	}
-	if limit > 0 && d.sent+duck.Size(a.Rows) > limit {
+	if limit > 0 && d.sent+a.size() > limit {
 		return duck.ErrTooLarge
 	}
 	return nil

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
@@ -18,6 +20,8 @@ type Answer struct {
 	// Rows hold nil, bool, int64, Decimal, float32, float64, string, time.Time,
 	// Eternity or JSON. A type with no Go form, such as UUID, arrives as a string.
 	Rows [][]any `json:"rows"`
+	// Batch may stand in for Rows and Bounds, under the option AsArrow.
+	Batch arrow.RecordBatch `json:"-"`
 	// Bounds parallels Rows, with nil for a value that is exact.
 	Bounds [][]*Bound `json:"bounds"`
 	// Exact says that nothing in the answer is an estimate.
@@ -44,6 +48,8 @@ type Answer struct {
 	// Promise says in words what was asked and reached, such as "every value is
 	// within 2%". It is blank if that is nothing beyond the bounds.
 	Promise string `json:"promise,omitempty"`
+	// Session is set by a server, after a statement with no columns. It is the State for the client to send with its next.
+	Session string `json:"session,omitempty"`
 	// Measures lists the columns computed from aggregates, where that is known.
 	// The others are keys or constants.
 	Measures []int `json:"-"`
@@ -151,6 +157,7 @@ const (
 	NoteTies          = "ties"           // some of the order asked for is not promised
 	NoteUpkeep        = "upkeep"         // what else a change to the samples did
 	NoteFile          = "file"           // a file in FROM was read as its table, or has none
+	NoteUncounted     = "uncounted"      // a SUMMARIZE has only bounds on some distinct counts
 	NoteChangedFiles  = "changed_files"  // files differ from when the table was added
 )
 

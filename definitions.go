@@ -19,6 +19,8 @@ type Definition struct {
 	SQL string
 	// Signature says how a macro is called, as in net(price, tax := 0.2). It is blank for a view.
 	Signature string
+	// Table says that it belongs in FROM, as a view and some macros do.
+	Table bool
 	// Query is what a view stands for. It is blank for a macro.
 	Query string
 	// Columns are a view's, as its tables are now. It has none if it no longer binds.
@@ -60,7 +62,7 @@ func (s *Session) definitions(ctx context.Context, kind syntax.Kind) (list []Def
 }
 
 func (s *Session) describeDefinition(ctx context.Context, scope expand.Scope, d *syntax.Definition) (_ Definition, allowed bool) {
-	described := Definition{Name: d.Name, SQL: d.SQL()}
+	described := Definition{Name: d.Name, SQL: d.SQL(), Table: d.Forms[0].Table}
 	if d.Kind == syntax.View {
 		described.Query = d.Forms[0].Body
 		described.Columns, allowed, _ = s.columnsIn(ctx, scope, trial(d, d.Forms[0]))

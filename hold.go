@@ -44,7 +44,7 @@ func (g *Gate) overBudget(err error) error {
 // footprint is about the memory that an answer holds.
 func footprint(a *Answer) int64 {
 	const perBound, perTie = 32, 16
-	bytes := duck.Footprint(a.Rows) + perTie*int64(len(a.Ties))
+	bytes := duck.Footprint(a.Rows) + duck.BatchBytes(a.Batch) + perTie*int64(len(a.Ties))
 	if !a.Exact {
 		bytes += perBound * int64(len(a.Rows)*len(a.Columns))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/exec"
+	"github.com/ballpark-sql/ballpark/internal/exec/summarize"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
 )
@@ -43,7 +44,12 @@ func (q *query) run(ctx context.Context) (*Answer, error) {
 	if q.parsed.Explain {
 		return q.explain(ctx, statement)
 	}
-	result, err := q.db.executor.Run(ctx, statement)
+	if summary, err := summarize.Run(ctx, q.db.executor, statement); err != nil {
+		return nil, err
+	} else if summary != nil {
+		return q.presentSummary(summary), nil
+	}
+	result, err := q.db.executor.Run(q.streaming(ctx), statement)
 	if result == nil {
 		return nil, err
 	}
@@ -52,12 +58,24 @@ func (q *query) run(ctx context.Context) (*Answer, error) {
 	case err != nil:
 		answer.notef(NoteCancelled, "stopped early; the bounds hold, but they may be wider than asked")
 	case !answer.Met:
-		answer.notef(NoteDeadline, "the time limit of %v came before the goal was met; the bounds hold, but they are wider", q.parsed.Clauses.TimeLimit)
+		q.noteDeadline(answer)
 	}
 	if err == nil && q.options.verify && !answer.Exact {
 		answer.Verification, err = q.verification(ctx, answer)
 	}
 	return answer, err
+}
+
+func (q *query) noteDeadline(a *Answer) {
+	a.notef(NoteDeadline, "the time limit of %v came before the goal was met; the bounds hold, but they are wider", q.parsed.Clauses.TimeLimit)
+}
+
+// streaming is the context in which the query's own rows are made.
+func (q *query) streaming(ctx context.Context) context.Context {
+	if q.options.arrow {
+		return duck.WithArrow(ctx)
+	}
+	return ctx
 }
 
 // statement says what the executor is to do.
@@ -83,7 +101,7 @@ func (q *query) statement(ctx context.Context) (s exec.Statement, err error) {
 	if take := q.options.part; take != nil {
 		s.Part = func(result *exec.Result) error {
 			part := exactAnswer(publicColumns(result.Columns), q.session.inZone(result.Columns, result.Estimate.Rows))
-			part.Measures, part.Offset, part.More = result.Measures, result.Offset, true
+			part.Batch, part.Measures, part.Offset, part.More = result.Batch, result.Measures, result.Offset, true
 			if wanted := take(part); !wanted {
 				return errEnough
 			}

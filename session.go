@@ -35,6 +35,7 @@ type queryOptions struct {
 	// partBytes is the size of a part, as ResultBytes counts.
 	partBytes int64
 	verify    bool
+	arrow     bool
 	borders   [][2][]string
 	params    []any
 }

@@ -2,14 +2,14 @@
 //
 //	db, err := sql.Open("ballpark", ".ballpark?error=2%")
 //
-// The data source is a store's folder, and optionally the settings error, time_limit
-// and confidence, which every connection then starts with. The store runs in this
+// The data source is a store's folder, and optionally the settings error, time_limit,
+// confidence and time_zone, which every connection then starts with. The store runs in this
 // process, and its connections share its caches. To use a store that is open already,
 // as when the program also adds tables, see [NewConnector].
 //
 // Parameters are ? or $1, and take the values that [ballpark.Params] does. Bounds are
 // had from lower_bound and its like, or with the rest of the answer through [Capture].
-// A SET lasts as long as its connection is held, as by a [sql.Conn].
+// A SET, or a temporary view or macro, lasts as long as its connection is held, as by a [sql.Conn].
 package driver
 
 import (
@@ -44,10 +44,12 @@ func open(source string) (*owningConnector, error) {
 	dir, query, _ := strings.Cut(source, "?")
 	for pair := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
 		name, value, _ := strings.Cut(pair, "=")
-		setting := map[string]*string{"error": &settings.Error, "time_limit": &settings.TimeLimit, "confidence": &settings.Confidence}[name]
+		setting := map[string]*string{
+			"error": &settings.Error, "time_limit": &settings.TimeLimit, "confidence": &settings.Confidence, "time_zone": &settings.TimeZone,
+		}[name]
 		if setting == nil || value == "" {
 			return nil, fmt.Errorf("ballpark: the data source has %q; "+
-				"it takes error, time_limit and confidence, as in .ballpark?error=2%%", pair)
+				"it takes error, time_limit, confidence and time_zone, as in .ballpark?error=2%%", pair)
 		}
 		*setting = value
 	}

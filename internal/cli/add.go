@@ -22,9 +22,9 @@ func (a *app) add() *cobra.Command {
 		Short: "Register files, folders, globs or URLs as a table, and sample it",
 		Long: `Register files, folders, globs or URLs as a table, and sample it.
 
-Parquet files stay where they are and are never written to. CSV, TSV and JSON
-Lines files are converted into the store, and - reads standard input. On a table
-that exists, add adds paths. Each path keeps the flags for text that it was given.
+Parquet files stay where they are and are never written to. CSV, TSV, JSON Lines,
+Arrow and DuckDB files are converted into the store, and - reads standard input. On a
+table that exists, add adds paths. Each path keeps the flags for text that it was given.
 A table of under a million rows gets no samples unless --budget is given.
 A text file that can be read in two ways is refused, with the flag that settles it.
 
@@ -79,6 +79,7 @@ given. Over https, BALLPARK_TRINO_PASSWORD or BALLPARK_TRINO_TOKEN signs the use
 	flags.BoolVar(&text.Verbatim, "verbatim", false, "keep the spaces around text, and its accents as they are encoded")
 	flags.BoolVar(&text.NoHeader, "no-header", false, "the first line is data")
 	flags.BoolVar(&text.NoQuotes, "no-quotes", false, `treat " as ordinary text`)
+	flags.StringVar(&text.Table, "duckdb-table", "", "the `table` to read from a .duckdb file that has several")
 	flags.BoolVar(&options.ResetText, "reset-flags", false, "forget the flags for text that these paths had")
 	goneFlag(cmd, &options.Gone)
 	text.Types = map[string]string{}

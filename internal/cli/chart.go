@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -15,8 +16,8 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/ui/chart"
+	"github.com/ballpark-sql/ballpark/internal/ui/export"
 	"github.com/ballpark-sql/ballpark/internal/ui/geo"
-	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // terminal is the target of --chart that draws bars on standard output.
@@ -82,25 +83,26 @@ func (c *charter) draw(cmd *cobra.Command, answer *ballpark.Answer) error {
 	if c.drawn > 0 {
 		path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, suffix), c.drawn+1, suffix)
 	}
-	if err := c.save(path, answer); err != nil {
+	if err := c.save(cmd.Context(), nil, path, answer); err != nil {
 		return err
 	}
 	c.drawn++
 	return nil
 }
 
-// save writes an answer to a file, as the text or the chart that its name calls
-// for. An answer that cannot be charted leaves the file alone.
-func (c *charter) save(path string, answer *ballpark.Answer) (err error) {
+// save writes an answer to a file, as the data or the chart that its name calls
+// for. An answer that cannot be written so leaves the file alone. Only a chart needs no session.
+func (c *charter) save(ctx context.Context, session *ballpark.Session, path string, answer *ballpark.Answer) (err error) {
 	var file bytes.Buffer
 	kind := extension(path)
-	switch {
-	case formatsByExtension[kind] != "":
-		err = render.Formats[formatsByExtension[kind]](&file, answer)
+	switch format := formatsByExtension[kind]; {
+	case format != "":
+		// The shell has no flag for bounds, and programs have long read its CSV without them.
+		err = (&export.Writer{Session: session, Format: format, Bounds: export.Binary(format)}).Write(ctx, &file, answer)
 	case slices.Contains(chart.Formats(), kind):
 		err = chart.Write(&file, kind, answer, c.options)
 	default:
-		err = errors.New("the name must end in .csv, .json, .md, .svg, .png or .pdf")
+		err = errors.New("the name must end in .parquet, .arrow, .csv, .json, .md, .svg, .png or .pdf")
 	}
 	if err == nil {
 		err = checkOutput(c.db, path, cmp.Or(formatsByExtension[kind], kind))

@@ -51,6 +51,8 @@ type app struct {
 	dir       string
 	options   ballpark.Options
 	cacheSize string
+	// open is the store of the shell that a command is run from, if it is.
+	open *ballpark.DB
 }
 
 func newRoot() *cobra.Command {
@@ -76,7 +78,7 @@ or PRESERVE ORDER to have it answered from samples. Any other query is exact.`,
 		"cap the memory of queries, cached samples and builds at this `size`, such as 2GB", size(&a.options.MemoryBytes))
 	root.PersistentFlags().StringVar(&a.cacheSize, "cache", os.Getenv("BALLPARK_CACHE"),
 		"cap the column cache on disk at this `size`; 0 turns it off (default the tables' own size; also BALLPARK_CACHE)")
-	root.AddCommand(a.demo(), a.add(), a.query(), a.shell(), a.tables(), a.refresh(), a.tune(), a.cache(), a.check(), a.drop(), a.serve(), version())
+	root.AddCommand(a.demo(), a.add(), a.query(), a.shell(), a.tables(), a.refresh(), a.tune(), a.cache(), a.check(), a.drop(), a.serve(), a.attend(), version())
 	root.SetVersionTemplate("ballpark {{.Version}}\n")
 	a.addCompletion(root)
 	return root
@@ -85,6 +87,9 @@ or PRESERVE ORDER to have it answered from samples. Any other query is exact.`,
 // withDB makes a command's body from a function of the open store.
 func (a *app) withDB(run func(cmd *cobra.Command, db *ballpark.DB, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		if a.open != nil {
+			return run(cmd, a.open, args)
+		}
 		if err := a.setCache(); err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -9,14 +8,14 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/ui/chart"
-	"github.com/ballpark-sql/ballpark/internal/ui/render"
+	"github.com/ballpark-sql/ballpark/internal/ui/export"
 )
 
 // addCompletion adds the command that writes completion scripts, and tells the
 // others what their arguments and flags take. Anything else completes as a file.
 func (a *app) addCompletion(root *cobra.Command) {
 	choices := map[string][]string{
-		"format":    slices.Sorted(maps.Keys(render.Formats)),
+		"format":    export.Formats(),
 		"total-row": {string(ballpark.KeepTotal), string(ballpark.SkipTotal)},
 		"log-level": {"debug", "info", "warn", "error"},
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/ui/chart"
+	"github.com/ballpark-sql/ballpark/internal/ui/export"
 )
 
 func extension(path string) string {
@@ -18,10 +19,11 @@ func extension(path string) string {
 // formatsByExtension is keyed by what extension gives.
 var formatsByExtension = map[string]string{
 	"csv": "csv", "json": "json", "jsonl": "json", "ndjson": "json", "md": "markdown", "markdown": "markdown",
+	"parquet": export.Parquet, "parq": export.Parquet, "pq": export.Parquet, "arrow": export.Arrow, "arrows": export.Arrow,
 }
 
 // foreignExtensions promise a format or a compression that Ballpark does not write.
-var foreignExtensions = strings.Fields(`parquet parq pq arrow arrows feather ipc orc avro tsv tab psv geojson
+var foreignExtensions = strings.Fields(`feather ipc orc avro tsv tab psv geojson
 	xls xlsx ods db duckdb sqlite sqlite3 html htm xml yaml yml jpg jpeg gif webp eps
 	gz zst zstd bz2 xz lz4 br snappy zip tar tgz 7z`)
 
@@ -31,7 +33,7 @@ func checkExtension(path, format string) error {
 	promised := formatsByExtension[kind]
 	switch isChart := slices.Contains(chart.Formats(), kind); {
 	case slices.Contains(foreignExtensions, kind):
-		return fmt.Errorf("cannot write %s: Ballpark does not write .%s files; name a .csv, .json, .md or .txt file",
+		return fmt.Errorf("cannot write %s: Ballpark does not write .%s files; name a .parquet, .arrow, .csv, .json, .md or .txt file",
 			path, kind)
 	case isChart && kind != format:
 		return fmt.Errorf("cannot write %s in the format %s: .%s is for a chart, which --chart draws",

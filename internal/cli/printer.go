@@ -2,34 +2,38 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/ui/export"
 	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // A printer sends answers where the flags say.
 type printer struct {
-	format, path string
-	verify       bool
+	format, path   string
+	verify, bounds bool
 	charter
-	file *os.File // opened by the first answer, so that a failure leaves it alone
+	export *export.Writer
+	file   *os.File // opened by the first answer, so that a failure leaves it alone
 	// draft takes the parts of that answer until it is whole. Its query may yet fail, or be reading the file.
 	draft *os.File
 }
 
 func (p *printer) addFormatFlag(cmd *cobra.Command) {
-	cmd.Flags().Func("format", "table, csv, json or markdown (default table, or as --output is named)", func(value string) error {
+	cmd.Flags().Func("format", "table, csv, json, markdown, parquet or arrow (default table, or as --output is named)", func(value string) error {
 		p.format = value
-		if render.Formats[value] == nil {
-			return errors.New("the formats are table, csv, json and markdown")
+		if !slices.Contains(export.Formats(), value) {
+			return errors.New("the formats are table, csv, json, markdown, parquet and arrow")
 		}
 		return nil
 	})
@@ -46,12 +50,17 @@ func (p *printer) run(cmd *cobra.Command, db *ballpark.DB, script io.Reader) (er
 	if err != nil {
 		return err
 	}
+	if export.Binary(p.format) && p.path == "" && isTerminal(cmd.OutOrStdout()) {
+		return fmt.Errorf("the format %s is not for a terminal; name a file with --output, or pipe it", p.format)
+	}
+	session := db.Session()
+	p.export = &export.Writer{Session: session, Format: p.format, Bounds: p.bounds}
+	options = append(options, p.export.Options()...)
 	if p.verify {
 		options = append(options, ballpark.Verify())
 	}
 
 	var failed error
-	session := db.Session()
 	for text, mistake := range ballpark.Statements(script) {
 		var parts iter.Seq2[*ballpark.Answer, error]
 		switch {
@@ -86,16 +95,22 @@ func (p *printer) print(cmd *cobra.Command, parts iter.Seq2[*ballpark.Answer, er
 	var last *ballpark.Answer
 	var mistake error
 	begun := false // the output has a part
-	defer func() { err = errors.Join(err, p.dropDraft()) }()
+	out := io.Discard
+	defer func() {
+		p.export.Abandon(out)
+		err = errors.Join(err, p.dropDraft())
+	}()
 	for last, mistake = range parts {
 		if last == nil {
 			break
 		}
-		out, err := p.writerFor(cmd, last)
+		next, err := p.writerFor(cmd, last)
 		if err != nil {
 			return err
 		}
-		if err := render.Formats[p.format](out, last); err != nil {
+		out = next
+		// The answer so far is written after an interrupt too.
+		if err := p.export.Write(context.WithoutCancel(cmd.Context()), out, last); err != nil {
 			return err
 		}
 		begun = p.draft == nil

@@ -32,6 +32,8 @@ The dialect is DuckDB's. A query is answered exactly unless it ends in a clause:
   ballpark query "EXPLAIN SELECT sum(bytes) FROM events WHERE os = 'ios' ERROR WITHIN 1%"
   ballpark query --chart os.svg "SELECT os, avg(latency) FROM events GROUP BY os PRESERVE ORDER"
   ballpark query --output ios.csv "FROM events WHERE os = 'ios'"
+  ballpark query --output os.parquet --bounds "SELECT os, avg(latency) FROM events GROUP BY os ERROR WITHIN 2%"
+  ballpark query "CREATE VIEW slow AS FROM events WHERE latency > 500"
   ballpark query --format json < dashboard.sql`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 {
@@ -53,6 +55,7 @@ The dialect is DuckDB's. A query is answered exactly unless it ends in a clause:
 	}
 	p.addFormatFlag(cmd)
 	cmd.Flags().StringVarP(&p.path, "output", "o", "", "write results to this `file`")
+	cmd.Flags().BoolVar(&p.bounds, "bounds", false, "add NAME_lower and NAME_upper after each estimated column, in CSV, Parquet and Arrow")
 	p.addChartFlags(cmd)
 	cmd.Flags().BoolVar(&p.verify, "verify", false, "also run each exact query, and show the real errors")
 	return cmd
@@ -61,7 +64,7 @@ The dialect is DuckDB's. A query is answered exactly unless it ends in a clause:
 func (a *app) tables() *cobra.Command {
 	p := &printer{}
 	cmd := &cobra.Command{
-		Use: "tables", Short: "List the tables, with their sizes and those of their samples", Args: cobra.NoArgs,
+		Use: "tables", Short: "List the tables and views, with their sizes and those of their samples", Args: cobra.NoArgs,
 		Example: "  ballpark tables\n  ballpark tables --format json",
 		RunE: a.withDB(func(cmd *cobra.Command, db *ballpark.DB, _ []string) error {
 			return p.run(cmd, db, strings.NewReader("SHOW TABLES"))

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +35,7 @@ Without a terminal, this is the same as the query command.`,
 				return p.run(cmd, db, paused{interruptible(cmd), db})
 			}
 			db.StartCollecting()
+			options.Add = (&app{open: db}).addFromShell
 			return shell.Run(cmd.Context(), db, options)
 		}),
 	}
@@ -41,4 +44,13 @@ Without a terminal, this is the same as the query command.`,
 	}
 	cmd.Flags().StringVar(&options.History, "history", options.History, "the `file` that keeps what is typed; blank keeps nothing")
 	return cmd
+}
+
+// addFromShell runs the add command on the store that is open.
+func (a *app) addFromShell(ctx context.Context, args []string) error {
+	cmd := a.add()
+	cmd.SilenceErrors, cmd.SilenceUsage = true, true
+	cmd.SetArgs(append([]string{}, args...)) // nil would stand for the process's own
+	cmd.SetIn(strings.NewReader(""))         // the keyboard is the shell's
+	return cmd.ExecuteContext(ctx)
 }

@@ -123,7 +123,7 @@ func (x *execution) exact(ctx context.Context, node plan.Exact, run runner) (*Re
 
 // scanned is the result that some exact rows give.
 func (x *execution) scanned(rows *duck.Result) *Result {
-	result := &Result{Columns: rows.Columns, Scanned: true, Offset: x.handed, Work: x.work}
+	result := &Result{Columns: rows.Columns, Batch: rows.Batch, Scanned: true, Offset: x.handed, Work: x.work}
 	result.Estimate = &refine.Estimate{Rows: rows.Rows, Exact: true, Met: true}
 	if x.plan != nil {
 		result.Measures = x.plan.Measures()
@@ -159,7 +159,7 @@ func (x *execution) request(sql string, mentioned []home.Table) home.Exact {
 	if x.statement.Part != nil && x.clauses.Preserves == nil && x.clauses.TimeLimit == 0 {
 		request.Part = func(rows *duck.Result) error {
 			part := x.scanned(rows)
-			x.handed += len(rows.Rows)
+			x.handed += rows.Len()
 			return x.statement.Part(part)
 		}
 	}

@@ -22,6 +22,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/budget"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -89,6 +91,8 @@ type Result struct {
 	Measures []int
 	// Estimate has the rows. After an exact run it has no Bounds.
 	Estimate *refine.Estimate
+	// Batch has them instead, if they were streamed under duck.WithArrow.
+	Batch arrow.RecordBatch
 	// Scanned says that DuckDB gave them all, and Fallback is then why, if the samples were tried.
 	// Rungs names those whose cells gave them, or else gave an estimate's open groups.
 	Scanned  bool

@@ -28,6 +28,8 @@ type Config struct {
 	// HTTP and Postgres are the addresses to listen on. A blank one turns its protocol off.
 	HTTP, Postgres string
 	Token          string
+	// ForOwner lets the clients over HTTP do all that the process can. See service.Service.
+	ForOwner bool
 	// TLS, if set, is required on both ports.
 	TLS    *tls.Config
 	Web    web.Config
@@ -63,6 +65,7 @@ func Listen(db *ballpark.DB, config Config) (_ *Server, err error) {
 	if s.service, err = service.New(db, config.Policy, config.Token, config.Log); err != nil {
 		return nil, err
 	}
+	s.service.ForOwner = config.ForOwner
 	s.config.Web.Mount = workbench.Routes(s.service)
 	s.postgres, err = postgres.New(s.service, postgres.Config{
 		TLS: config.TLS, Defaults: config.Policy.Defaults,

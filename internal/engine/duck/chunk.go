@@ -15,6 +15,7 @@ import (
 type Chunk struct {
 	Rows    int
 	Columns []Vector
+	raw     capi.DataChunk
 }
 
 // A Vector is one column of a Chunk.
@@ -40,7 +41,7 @@ func layoutOf(t capi.LogicalType) layout {
 }
 
 func (c *Chunk) point(data capi.DataChunk) {
-	c.Rows = int(capi.DataChunkGetSize(data))
+	c.raw, c.Rows = data, int(capi.DataChunkGetSize(data))
 	for i := range c.Columns {
 		v, raw := &c.Columns[i], capi.DataChunkGetVector(data, capi.IdxT(i))
 		v.rows, v.data, v.validity = c.Rows, capi.VectorGetData(raw), nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	capi "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/budget"
@@ -23,6 +24,16 @@ type Column struct {
 type Result struct {
 	Columns []Column
 	Rows    [][]any
+	// Batch stands in for Rows under WithArrow. It lies in Go's memory, so it needs no release.
+	Batch arrow.RecordBatch
+}
+
+// Len counts the result's rows.
+func (r *Result) Len() int {
+	if r.Batch != nil {
+		return int(r.Batch.NumRows())
+	}
+	return len(r.Rows)
 }
 
 // Exec runs statements and drops their results.
@@ -89,7 +100,7 @@ func (e *Engine) Describe(ctx context.Context, sql string) ([]Column, error) {
 // the context's budget.
 func (e *Engine) Query(ctx context.Context, sql string) (*Result, error) {
 	return withConn(ctx, e, func(conn capi.Connection) (*Result, error) {
-		return query(ctx, conn, sql, func(stmt capi.PreparedStatement, result *Result) error {
+		return query(ctx, conn, sql, asNative, func(stmt capi.PreparedStatement, result *Result) error {
 			var all collector
 			defer func() { result.Rows = all.rows }()
 			if limit, limited := ResultLimit(ctx); limited { // streaming has DuckDB stop at the limit too
@@ -101,8 +112,11 @@ func (e *Engine) Query(ctx context.Context, sql string) (*Result, error) {
 	})
 }
 
-// query binds sql so that its values are native, and has fetch fill in the rows.
-func query(ctx context.Context, conn capi.Connection, sql string, fetch func(capi.PreparedStatement, *Result) error) (*Result, error) {
+// query binds sql under the select list that fit gives for its columns, and has fetch fill in the rows.
+func query(
+	ctx context.Context, conn capi.Connection, sql string,
+	fit func([]Column) (projection string, needed bool), fetch func(capi.PreparedStatement, *Result) error,
+) (*Result, error) {
 	stmt, err := prepare(conn, sql)
 	if err != nil {
 		return nil, err
@@ -114,7 +128,7 @@ func query(ctx context.Context, conn capi.Connection, sql string, fetch func(cap
 	} else if err := CheckWidth(len(result.Columns)); err != nil {
 		return nil, err
 	}
-	projection, needed := asNative(result.Columns)
+	projection, needed := fit(result.Columns)
 	if !needed && !isPivot(stmt) {
 		return result, fetch(stmt, result)
 	}

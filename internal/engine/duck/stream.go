@@ -16,7 +16,10 @@ import (
 // them, and returns those that are left. Only the rows that it has are charged to the context's budget.
 func (e *Engine) Stream(ctx context.Context, sql string, partBytes int64, take func(*Result) error) (*Result, error) {
 	return awaitConn(ctx, e, func(conn capi.Connection) (*Result, error) {
-		return query(ctx, conn, sql, func(stmt capi.PreparedStatement, result *Result) error {
+		if ctx.Value(arrowKey{}) != nil {
+			return streamArrow(ctx, conn, sql, partBytes, take)
+		}
+		return query(ctx, conn, sql, asNative, func(stmt capi.PreparedStatement, result *Result) error {
 			var part collector
 			defer func() { result.Rows = part.rows }()
 			return stream(ctx, stmt, func(chunk Chunk) error {
@@ -25,7 +28,7 @@ func (e *Engine) Stream(ctx context.Context, sql string, partBytes int64, take f
 					if err := part.add(ctx, chunk, from, to, size); err != nil || part.size <= partBytes {
 						return err
 					}
-					if err := handOver(ctx, &Result{result.Columns, part.rows}, take); err != nil {
+					if err := handOver(ctx, &Result{Columns: result.Columns, Rows: part.rows}, take); err != nil {
 						return err
 					}
 					budget.Refund(ctx, part.charged)

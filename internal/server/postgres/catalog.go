@@ -98,9 +98,19 @@ func (t *translator) facts(name string) string {
 	case "tables":
 		var rows [][]any
 		for n, table := range t.tables {
-			rows = append(rows, []any{firstTableOID + n, table.Name, len(table.Columns), table.Rows, table.Bytes})
+			kind, definition := "r", ""
+			if v := n - (len(t.tables) - len(t.views)); v >= 0 {
+				kind, definition = "v", t.views[v].Query
+			}
+			rows = append(rows, []any{firstTableOID + n, table.Name, len(table.Columns), table.Rows, table.Bytes, kind, definition})
 		}
-		return values("oid, name, width, rows, bytes", []any{0, "", 0, 0, 0}, rows...)
+		return values("oid, name, width, rows, bytes, kind, definition", []any{0, "", 0, 0, 0, "", ""}, rows...)
+	case "macros":
+		var rows [][]any
+		for n, macro := range t.macros {
+			rows = append(rows, []any{firstTableOID + len(t.tables) + n, macro.Name, macro.Table, macro.SQL})
+		}
+		return values("oid, name, relation, definition", []any{0, "", false, ""}, rows...)
 	default:
 		var rows [][]any
 		for n, table := range t.tables {
@@ -112,7 +122,7 @@ func (t *translator) facts(name string) string {
 	}
 }
 
-// values writes rows of text and integers as a query. The first only sets their types, so there need be no other.
+// values writes rows of text, integers and booleans as a query. The first only sets their types, so there need be no other.
 func values(columns string, first []any, rows ...[]any) string {
 	var tuples []string
 	for _, row := range append([][]any{first}, rows...) {

@@ -5,7 +5,7 @@
 --   name()    a function whose arguments do not matter
 --   name(*)   a function whose arguments go where the SQL has that mark
 --
--- They build on bp_session, bp_settings, bp_types, bp_tables and bp_columns, which catalog.go writes.
+-- They build on bp_session, bp_settings, bp_types, bp_tables, bp_columns and bp_macros, which catalog.go writes.
 -- All tables are in the schema public, whose number is 2200, and belong to the client, who is 10.
 
 --- pg_namespace
@@ -14,7 +14,7 @@ FROM (VALUES (11, 'pg_catalog'), (2200, 'public'), (13000, 'information_schema')
 --- pg_class
 SELECT oid, name AS relname, 2200 AS relnamespace, 0 AS reltype, 0 AS reloftype, 10 AS relowner, 0 AS relam, 0 AS reltablespace,
   bytes // 8192 AS relpages, "rows"::FLOAT AS reltuples, 0 AS reltoastrelid, false AS relhasindex, false AS relisshared,
-  'p' AS relpersistence, 'r' AS relkind, width AS relnatts, 0 AS relchecks, false AS relhasrules, false AS relhastriggers,
+  'p' AS relpersistence, kind AS relkind, width AS relnatts, 0 AS relchecks, false AS relhasrules, false AS relhastriggers,
   false AS relhassubclass, false AS relrowsecurity, false AS relforcerowsecurity, true AS relispopulated, 'd' AS relreplident,
   false AS relispartition, NULL::TEXT[] AS relacl, NULL::TEXT[] AS reloptions, NULL::TEXT AS relpartbound
 FROM bp_tables
@@ -46,12 +46,20 @@ FROM bp_settings
 --- pg_tables
 SELECT 'public' AS schemaname, name AS tablename, owner AS tableowner, NULL::TEXT AS tablespace, false AS hasindexes,
   false AS hasrules, false AS hastriggers, false AS rowsecurity
-FROM bp_tables, bp_session
+FROM bp_tables, bp_session WHERE kind = 'r'
+--- pg_views
+SELECT 'public' AS schemaname, name AS viewname, owner AS viewowner, definition FROM bp_tables, bp_session WHERE kind = 'v'
+--- pg_proc
+SELECT oid, name AS proname, 2200 AS pronamespace, 10 AS proowner, 'f' AS prokind, relation AS proretset, 0 AS prorettype,
+  []::INTEGER[] AS proargtypes, NULL::INTEGER[] AS proallargtypes, NULL::TEXT[] AS proargmodes, NULL::TEXT[] AS proargnames,
+  definition AS prosrc
+FROM bp_macros
 
 --- schemata
 SELECT database AS catalog_name, nspname AS schema_name, owner AS schema_owner FROM bp_pg_namespace, bp_session
 --- tables
-SELECT database AS table_catalog, 'public' AS table_schema, name AS table_name, 'BASE TABLE' AS table_type, 'NO' AS is_insertable_into
+SELECT database AS table_catalog, 'public' AS table_schema, name AS table_name, if(kind = 'v', 'VIEW', 'BASE TABLE') AS table_type,
+  'NO' AS is_insertable_into
 FROM bp_tables, bp_session
 --- columns
 SELECT database AS table_catalog, 'public' AS table_schema, r.name AS table_name, c.name AS column_name, place AS ordinal_position,
@@ -60,14 +68,15 @@ SELECT database AS table_catalog, 'public' AS table_schema, r.name AS table_name
   (nullif(modifier, -1) - 4) % 65536 AS numeric_scale, if(category = 'D', 6, NULL) AS datetime_precision,
   'pg_catalog' AS udt_schema, t.name AS udt_name, 'NO' AS is_identity, 'NEVER' AS is_generated
 FROM bp_columns c JOIN bp_tables r ON r.oid = relation JOIN bp_types t ON t.oid = type, bp_session
-
 --- views
-SELECT '' AS table_catalog, '' AS table_schema, '' AS table_name, '' AS view_definition WHERE false
+SELECT database AS table_catalog, 'public' AS table_schema, name AS table_name, definition AS view_definition
+FROM bp_tables, bp_session WHERE kind = 'v'
+
 --- table_constraints key_column_usage constraint_column_usage
 SELECT '' AS constraint_catalog, '' AS constraint_schema, '' AS constraint_name, '' AS constraint_type, '' AS table_catalog,
   '' AS table_schema, '' AS table_name, '' AS column_name, 0 AS ordinal_position WHERE false
---- pg_views pg_matviews pg_indexes
-SELECT '' AS schemaname, '' AS viewname, '' AS matviewname, '' AS definition, '' AS tablename, '' AS indexname, '' AS indexdef WHERE false
+--- pg_matviews pg_indexes
+SELECT '' AS schemaname, '' AS matviewname, '' AS definition, '' AS tablename, '' AS indexname, '' AS indexdef WHERE false
 --- pg_am
 SELECT 0 AS oid, '' AS amname, '' AS amtype WHERE false
 --- pg_attrdef
@@ -98,9 +107,6 @@ SELECT 0 AS inhrelid, 0 AS inhparent, 0 AS inhseqno, false AS inhdetachpending W
 SELECT 0 AS oid, '' AS opcname, false AS opcdefault WHERE false
 --- pg_policy
 SELECT '' AS polname, 0 AS polrelid, '' AS polcmd, false AS polpermissive, [0] AS polroles, '' AS polqual, '' AS polwithcheck WHERE false
---- pg_proc
-SELECT 0 AS oid, '' AS proname, 0 AS pronamespace, '' AS prokind, false AS proretset, 0 AS prorettype, [0] AS proargtypes,
-  [0] AS proallargtypes, [''] AS proargmodes, [''] AS proargnames WHERE false
 --- pg_publication
 SELECT 0 AS oid, '' AS pubname, false AS puballtables WHERE false
 --- pg_publication_namespace
@@ -124,7 +130,7 @@ SELECT 0 AS oid, '' AS spcname WHERE false
 'UTF8'
 --- pg_is_in_recovery() pg_relation_is_publishable()
 false
---- pg_get_constraintdef() pg_get_expr() pg_get_function_arguments() pg_get_function_result() pg_get_indexdef() pg_get_partkeydef() pg_get_serial_sequence() pg_get_statisticsobjdef_columns() pg_get_viewdef() json_build_object()
+--- pg_get_constraintdef() pg_get_expr() pg_get_function_arguments() pg_get_function_result() pg_get_indexdef() pg_get_partkeydef() pg_get_serial_sequence() pg_get_statisticsobjdef_columns() json_build_object()
 CAST(NULL AS TEXT)
 --- pg_partition_ancestors()
 unnest(CAST([] AS BIGINT[]))
@@ -137,6 +143,8 @@ CAST(NULL AS INTEGER)
   FROM (SELECT row(*) AS pair), (SELECT pair[1] AS type, pair[2]::INTEGER AS modifier) AS a, bp_types WHERE bp_types.oid = a.type)
 --- pg_table_size(*) pg_relation_size(*) pg_total_relation_size(*)
 (SELECT bytes FROM (SELECT (*) AS wanted), bp_tables WHERE wanted::TEXT IN (bp_tables.oid::TEXT, bp_tables.name))
+--- pg_get_viewdef(*)
+(SELECT definition FROM (SELECT row(*) AS pair), bp_tables WHERE kind = 'v' AND pair[1]::TEXT IN (bp_tables.oid::TEXT, bp_tables.name))
 --- to_regclass(*)
 (SELECT coalesce(try_cast(wanted AS BIGINT), bp_tables.oid) FROM (SELECT CAST((*) AS TEXT) AS wanted)
   LEFT JOIN bp_tables ON lower(regexp_replace(wanted, '^"?public"?\.|"', '', 'g')) = lower(bp_tables.name))

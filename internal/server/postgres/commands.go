@@ -57,6 +57,16 @@ func (w *words) variable() string {
 	return name
 }
 
+// tagOf names a statement of the session's that gives no rows, as in CREATE VIEW.
+func tagOf(sql string) string {
+	tokens := syntax.Tokens(sql)
+	tag := tokens[0].Name()
+	if i := slices.IndexFunc(tokens, func(t syntax.Token) bool { return t.Is("view", "macro", "function") }); i > 0 && !tokens[1].Is("variable") {
+		tag += " " + tokens[i].Name()
+	}
+	return strings.ToUpper(tag)
+}
+
 // command recognises a command, and returns nil for any other statement.
 // Transactions are accepted and isolate nothing, since no client can write.
 func (c *conn) command(sql string) *command {
@@ -73,6 +83,9 @@ func (c *conn) command(sql string) *command {
 		return nil
 	}
 	tag := strings.ToUpper(first)
+	if len(w) > 0 && w[0].Is("variable") {
+		return nil
+	}
 	switch first {
 	case "begin", "start":
 		return effect("BEGIN", func() { c.inTransaction = true })
@@ -93,7 +106,11 @@ func (c *conn) command(sql string) *command {
 		return effect(tag, func() { delete(c.statements, w.variable()) })
 	case "discard":
 		if w.accept("all") {
-			return action("DISCARD ALL", func() error { clear(c.statements); return c.reset("all") })
+			return action("DISCARD ALL", func() error {
+				clear(c.statements)
+				c.session = c.Gate.Session()
+				return c.reset("all")
+			})
 		}
 		return &command{tag: tag}
 	case "reset":
@@ -181,7 +198,7 @@ func (c *conn) show(name string, rest words) *command {
 			}
 			return rows, nil
 		}}
-	case name == "tables" || name == "samples":
+	case slices.Contains([]string{"tables", "samples", "views", "macros"}, name):
 		return nil
 	default:
 		return action("SHOW", func() error { return unknownVariable(name) })

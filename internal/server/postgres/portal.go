@@ -163,6 +163,8 @@ func (c *conn) execute(p *portal, limit int) (err error) {
 	switch {
 	case p.failure != nil:
 		return p.failure
+	case p.command == nil && len(p.fields) == 0:
+		c.wire.Send(&pgproto3.CommandComplete{CommandTag: []byte(tagOf(p.statement.sql))})
 	case p.command == nil:
 		c.wire.Send(&pgproto3.CommandComplete{CommandTag: fmt.Appendf(nil, "SELECT %d", sent)})
 	case p.command.tag == "":

@@ -14,7 +14,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"sync"
 	"time"
@@ -55,12 +54,12 @@ type Server struct {
 
 // New makes a Server.
 func New(s *service.Service, config Config) (*Server, error) {
-	zone, err := s.DB.Query(context.Background(), "SELECT current_setting('TimeZone')")
+	zone, err := s.Gate.Session().TimeZone(context.Background())
 	if err != nil {
 		return nil, err
 	}
 	server := &Server{
-		Service: s, tls: config.TLS, variables: initialVariables(config.Defaults, fmt.Sprint(zone.Rows[0][0])),
+		Service: s, tls: config.TLS, variables: initialVariables(config.Defaults, zone),
 		conns: map[uint32]*conn{},
 	}
 	server.idleTime = config.IdleTime

@@ -89,6 +89,10 @@ func (c *conn) login(startup *pgproto3.StartupMessage) error {
 	for name, value := range options {
 		if err == nil {
 			_, err = c.set(name, value)
+			if err != nil && strings.EqualFold(name, "timezone") { // drivers send their machine's unasked, and are told the real one
+				c.notice("TimeZone stays " + c.values["timezone"] + ": " + err.Error())
+				err = nil
+			}
 		}
 	}
 	c.initial = maps.Clone(c.values)

@@ -30,8 +30,7 @@ func (c *conn) translate(sql string) (restatement, error) {
 			t.at(i+1).Is("(") && strings.Contains(definitions[t.at(i).Name()+"(*)"], ownPrefix)
 	}
 	if t.onCatalog {
-		var err error
-		if t.tables, err = c.Tables(c.alive); err != nil {
+		if err := t.list(); err != nil {
 			return restatement{}, err
 		}
 	}
@@ -56,7 +55,7 @@ func (c *conn) translate(sql string) (restatement, error) {
 	}
 	// What the catalog says must not depend on the client's settings.
 	out.sql = t.withRelations(out.sql)
-	out.session = c.Gate.Session()
+	out.session = c.session.Copy()
 	out.moved = true
 	return out, out.session.Set(ballpark.Settings{Error: "off", TimeLimit: "off"})
 }
@@ -65,9 +64,23 @@ type translator struct {
 	*conn
 	tokens []syntax.Token
 	edits  map[int]string // the new text of tokens
-	// onCatalog says that the query reads a relation of the catalog, and then tables is set.
+	// onCatalog says that the query reads a relation of the catalog, and then the rest is set.
 	onCatalog bool
-	tables    []ballpark.Table
+	// tables has the views too, last.
+	tables        []ballpark.Table
+	views, macros []ballpark.Definition
+}
+
+// list finds what the catalog has for the client.
+func (t *translator) list() (err error) {
+	if t.tables, err = t.Tables(t.alive); err != nil {
+		return err
+	}
+	t.views, t.macros, err = t.session.Definitions(t.alive)
+	for _, view := range t.views {
+		t.tables = append(t.tables, ballpark.Table{Name: view.Name, Columns: view.Columns})
+	}
+	return err
 }
 
 func (t *translator) at(i int) (token syntax.Token) {

@@ -23,16 +23,16 @@ var (
 	// fixed variables describe the server. A client may ask for another value, and is told the real one.
 	fixed = variables{
 		"server_version": version, "server_version_num": "150000", "server_encoding": "UTF8", "client_encoding": "UTF8",
-		"datestyle": "ISO, MDY", "intervalstyle": "postgres", "timezone": "", "integer_datetimes": "on", "bytea_output": "hex",
+		"datestyle": "ISO, MDY", "intervalstyle": "postgres", "integer_datetimes": "on", "bytea_output": "hex",
 		"standard_conforming_strings": "on", "search_path": "public", "is_superuser": "off", "session_authorization": "",
 		"transaction_isolation": "read committed", "default_transaction_isolation": "read committed", "transaction_read_only": "on",
 		"max_identifier_length": "255", "max_index_keys": "32", "lc_collate": "C", "lc_ctype": "C",
 	}
-	// free variables take any value. Only Ballpark's own, statement_timeout and client_min_messages have an effect.
+	// free variables take any value. Only Ballpark's own, timezone, statement_timeout and client_min_messages have an effect.
 	free = variables{
 		"error": "", "time_limit": "", "confidence": "", "statement_timeout": "0", "client_min_messages": "notice",
 		"application_name": "", "extra_float_digits": "1", "default_transaction_read_only": "off", "lock_timeout": "0",
-		"idle_in_transaction_session_timeout": "0", "jit": "off",
+		"idle_in_transaction_session_timeout": "0", "jit": "off", "timezone": "",
 	}
 	// reported are the variables that clients follow, as they spell them.
 	reported = []string{
@@ -83,6 +83,10 @@ func (c *conn) set(name, value string) (changeable bool, err error) {
 		err = c.session.Set(ballpark.Settings{TimeLimit: cmp.Or(value, "off")})
 	case "confidence":
 		err = c.session.Set(ballpark.Settings{Confidence: cmp.Or(value, "off")})
+	case "timezone":
+		if err = c.session.Set(ballpark.Settings{TimeZone: value}); err == nil {
+			value, err = c.session.TimeZone(c.alive)
+		}
 	case "statement_timeout":
 		_, err = parseTimeout(value)
 	case "client_min_messages":
@@ -100,8 +104,9 @@ func (c *conn) change(name, value string) error {
 	changeable, err := c.set(name, value)
 	switch {
 	case err != nil:
-	case changeable && value != old:
+	case changeable && c.values[name] != old:
 		c.report(name)
+	case changeable:
 	case !strings.HasPrefix(strings.ToLower(old), strings.ToLower(value)):
 		c.notice(spelling(name) + " stays " + old + " on this server")
 	}

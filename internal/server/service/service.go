@@ -33,6 +33,8 @@ type Service struct {
 	Gate    *ballpark.Gate
 	Log     *slog.Logger
 	Metrics *Metrics
+	// ForOwner says that the one client over HTTP is the user who started the process, and so needs no gate.
+	ForOwner bool
 
 	token   [sha256.Size]byte
 	working working
@@ -59,6 +61,18 @@ func (s *Service) Admits(protocol Protocol, client, token string) bool {
 	s.Metrics.denied.WithLabelValues(string(protocol)).Inc()
 	s.Log.Warn("wrong token", "protocol", protocol, "client", client)
 	return false
+}
+
+// Session gives the session of a client over HTTP, who carries its state from one request to the next.
+func (s *Service) Session(state string) (*ballpark.Session, error) {
+	session := s.Gate.Session()
+	if s.ForOwner {
+		session = s.DB.Session()
+	}
+	if state == "" {
+		return session, nil
+	}
+	return session, session.Restore(state)
 }
 
 // Tables lists the tables, with an error that is fit for a client.

@@ -54,7 +54,7 @@ func (s *stream) fail(err error) {
 		return
 	}
 	inRows := s.open
-	_ = s.write(false, func(w io.Writer) error { return render.JSONFailure(w, failureOf(err).Error, inRows) })
+	_ = s.write(false, func(w io.Writer) error { return render.JSONFailure(w, ErrorOf(err), inRows) })
 	if !s.events {
 		// The status has said that all is well. Cutting the response short keeps a client
 		// that looks no further from taking some of the rows for all of them.

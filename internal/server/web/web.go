@@ -67,17 +67,17 @@ type failure struct {
 	Error *ballpark.Error `json:"error"`
 }
 
-func failureOf(err error) failure {
-	e, coded := errors.AsType[*ballpark.Error](err)
-	if !coded {
-		e = &ballpark.Error{Code: ballpark.CodeArgument, Message: err.Error()}
+// ErrorOf gives an error a code. One that has none counts as the request's fault.
+func ErrorOf(err error) *ballpark.Error {
+	if e, coded := errors.AsType[*ballpark.Error](err); coded {
+		return e
 	}
-	return failure{e}
+	return &ballpark.Error{Code: ballpark.CodeArgument, Message: err.Error()}
 }
 
-// Fail answers with an error. One that is no *ballpark.Error counts as the request's fault.
+// Fail answers with an error.
 func Fail(w http.ResponseWriter, err error) {
-	body := failureOf(err)
+	body := failure{ErrorOf(err)}
 	status, listed := statuses[body.Error.Code]
 	if !listed {
 		status = http.StatusBadRequest

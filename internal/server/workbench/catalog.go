@@ -4,6 +4,7 @@ import (
 	_ "embed" // for the examples
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark"
@@ -16,6 +17,8 @@ import (
 // A catalog is all that the page needs before its first run. page/types.d.ts has its twin.
 type catalog struct {
 	Tables   []table   `json:"tables"`
+	Views    []table   `json:"views"`
+	Macros   []entry   `json:"macros"`
 	Examples []example `json:"examples"`
 	Keywords []string  `json:"keywords"`
 	Kinds    []string  `json:"kinds"` // of chart
@@ -56,14 +59,29 @@ func examples(table string) (list []example) {
 }
 
 func (b *workbench) catalog(w http.ResponseWriter, r *http.Request) {
-	tables, err := b.Tables(r.Context())
+	var request struct{ Session string }
+	var tables []ballpark.Table
+	var views, macros []ballpark.Definition
+	session, err := b.decodeSession(w, r, &request, &request.Session)
+	if err == nil {
+		tables, err = b.Tables(r.Context())
+	}
+	if err == nil {
+		views, macros, err = session.Definitions(r.Context())
+	}
 	if err != nil {
 		web.Fail(w, err)
 		return
 	}
-	c := catalog{Tables: []table{}, Examples: []example{}, Keywords: complete.Keywords}
+	c := catalog{Tables: []table{}, Views: []table{}, Macros: []entry{}, Examples: []example{}, Keywords: complete.Keywords}
 	for _, t := range tables {
 		c.Tables, c.Examples = append(c.Tables, describe(t)), append(c.Examples, examples(t.Name)...)
+	}
+	for _, v := range views {
+		c.Views = append(c.Views, table{entry: entry{v.Name, complete.Name(v.Name), kindOf(v, "view")}, Columns: entries(v.Columns)})
+	}
+	for _, m := range macros {
+		c.Macros = append(c.Macros, entry{m.Signature, complete.Name(m.Name) + "(", kindOf(m, "macro")})
 	}
 	for _, kind := range chart.Kinds {
 		if kind != chart.Map { // which needs a file of regions
@@ -73,13 +91,25 @@ func (b *workbench) catalog(w http.ResponseWriter, r *http.Request) {
 	web.Respond(w, c)
 }
 
+func kindOf(d ballpark.Definition, kind string) string {
+	if d.Temporary {
+		return "temporary"
+	}
+	return kind
+}
+
+func entries(columns []ballpark.Column) []entry {
+	list := make([]entry, len(columns))
+	for i, c := range columns {
+		list[i] = entry{c.Name, complete.Name(c.Name), c.Type}
+	}
+	return list
+}
+
 func describe(t ballpark.Table) table {
 	described := table{
 		entry: entry{t.Name, complete.Name(t.Name), render.Plural(int(t.Rows), "row")},
-		Size:  fmt.Sprintf("%s in %s", render.Bytes(t.Bytes), render.Plural(t.Files, "file")), Samples: []entry{},
-	}
-	for _, c := range t.Columns {
-		described.Columns = append(described.Columns, entry{c.Name, complete.Name(c.Name), c.Type})
+		Size:  fmt.Sprintf("%s in %s", render.Bytes(t.Bytes), render.Plural(t.Files, "file")), Columns: entries(t.Columns), Samples: []entry{},
 	}
 	for _, s := range t.Samples {
 		about := fmt.Sprintf("%s, %s", render.Plural(int(s.Rows), "row"), render.Bytes(s.Bytes))
@@ -94,13 +124,18 @@ func describe(t ballpark.Table) table {
 }
 
 func (b *workbench) complete(w http.ResponseWriter, r *http.Request) {
-	var around struct{ Before, After string } // the cursor
-	if err := web.Decode(w, r, &around); err != nil {
+	var around struct {
+		Before, After string // the cursor
+		Session       string
+	}
+	session, err := b.decodeSession(w, r, &around, &around.Session)
+	if err != nil {
 		web.Fail(w, err)
 		return
 	}
 	tables, _ := b.DB.Tables() // without them, keywords still complete
-	word, choices := complete.At(around.Before, around.After, tables)
+	views, macros, _ := session.Definitions(r.Context())
+	word, choices := complete.At(around.Before, around.After, tables, slices.Concat(views, macros)...)
 	web.Respond(w, struct {
 		Word    string            `json:"word"`
 		Choices []complete.Choice `json:"choices,omitempty"`

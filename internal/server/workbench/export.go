@@ -56,7 +56,9 @@ func (b *workbench) write(ctx context.Context, file io.Writer, r *http.Request) 
 		return errors.New("the formats are csv, svg and png")
 	case answer == nil:
 		return errors.New("the server no longer has this answer; run the query again")
-	case format == "csv":
+	}
+	answer = answer.Unbatched(answer.Len())
+	if format == "csv" {
 		return render.CSV(file, answer)
 	}
 	if err := b.drawing.Acquire(ctx, 1); err != nil {

@@ -11,20 +11,23 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/server/web"
 )
 
-// An event has one field set. A run sends its id, any interim views, and then its
-// last view or an error.
+// A run sends its id, any interim views, and then its last view or an error.
+// A view with no columns comes with the state of the page's session.
 type event struct {
-	ID    string          `json:"id,omitempty"`
-	View  *view           `json:"view,omitempty"`
-	Error *ballpark.Error `json:"error,omitempty"`
+	ID      string          `json:"id,omitempty"`
+	View    *view           `json:"view,omitempty"`
+	Error   *ballpark.Error `json:"error,omitempty"`
+	Session string          `json:"session,omitempty"`
 }
 
 func (b *workbench) run(w http.ResponseWriter, r *http.Request) {
 	var request struct {
-		SQL    string `json:"sql"`
-		Verify bool   `json:"verify"`
+		SQL     string `json:"sql"`
+		Verify  bool   `json:"verify"`
+		Session string `json:"session"`
 	}
-	if err := web.Decode(w, r, &request); err != nil {
+	session, err := b.decodeSession(w, r, &request, &request.Session)
+	if err != nil {
 		web.Fail(w, err)
 		return
 	}
@@ -41,7 +44,11 @@ func (b *workbench) run(w http.ResponseWriter, r *http.Request) {
 			return err
 		}
 		b.runs.keep(id, answer)
-		send(event{View: newView(answer)})
+		shown := event{View: newView(answer)}
+		if len(answer.Columns) == 0 {
+			shown.Session = session.State()
+		}
+		send(shown)
 		return nil
 	}
 	// An interim answer that does not fit is passed over.
@@ -49,7 +56,7 @@ func (b *workbench) run(w http.ResponseWriter, r *http.Request) {
 	if request.Verify { // the page shows the estimate already
 		option = ballpark.Verify()
 	}
-	answer, err := b.Query(ctx, service.HTTP, b.Gate.Session(), request.SQL, option)
+	answer, err := b.Query(ctx, service.HTTP, session, request.SQL, option)
 	if answer != nil && (err == nil || !request.Verify) {
 		err = show(answer)
 	}

@@ -78,5 +78,5 @@ func (r *runs) answer(id string) *ballpark.Answer {
 // weigh gives roughly the memory that an answer holds.
 func weigh(answer *ballpark.Answer) int {
 	const perBound, perTie = 32, 16
-	return int(duck.Size(answer.Rows)) + perBound*len(answer.Rows)*len(answer.Columns) + perTie*len(answer.Ties)
+	return int(duck.Size(answer.Rows)+duck.BatchBytes(answer.Batch)) + perBound*len(answer.Rows)*len(answer.Columns) + perTie*len(answer.Ties)
 }

@@ -3,6 +3,8 @@
 // The page holds no logic about answers. A run is one execution of a statement, and
 // a view is its answer so far, already rounded and worded. The server keeps each
 // recent run's last answer, so that charts and downloads show that very answer.
+//
+// The Python client is a second such page. It runs scripts, and shares the routes that stop a run and draw it.
 package workbench
 
 import (
@@ -12,7 +14,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/server/service"
+	"github.com/ballpark-sql/ballpark/internal/server/web"
 )
 
 //go:embed page/*.html page/*.css page/*.js page/*.svg
@@ -47,9 +51,21 @@ func Routes(s *service.Service) func(open, private *http.ServeMux) {
 		open.Handle("GET /{$}", files)
 		open.Handle("GET /page/{file}", http.StripPrefix("/page", files))
 		private.HandleFunc("GET /api/workbench/catalog", b.catalog)
+		private.HandleFunc("POST /api/workbench/catalog", b.catalog)
+		private.HandleFunc("POST /api/workbench/scripts", b.runScript)
 		private.HandleFunc("POST /api/workbench/complete", b.complete)
 		private.HandleFunc("POST /api/workbench/runs", b.run)
 		private.HandleFunc("POST /api/workbench/runs/{id}/stop", b.stop)
 		private.HandleFunc("GET /api/workbench/runs/{id}/{format}", b.export)
 	}
+}
+
+// decodeSession reads a request's body, and gives the session whose state that has.
+func (b *workbench) decodeSession(w http.ResponseWriter, r *http.Request, body any, state *string) (*ballpark.Session, error) {
+	if r.Method == http.MethodPost {
+		if err := web.Decode(w, r, body); err != nil {
+			return nil, err
+		}
+	}
+	return b.Session(*state)
 }

@@ -1,6 +1,6 @@
-// Package convert turns a CSV, TSV or JSON Lines file into a Parquet file.
+// Package convert turns a CSV, TSV, JSON Lines, Arrow or DuckDB file into a Parquet file.
 //
-// A file is first seen as a sheet: columns of text. A reading is one way to take text
+// A text file is first seen as a sheet: columns of text. A reading is one way to take text
 // for a value, such as "a number with a decimal comma", and a column gets a
 // reading only if every value in the file fits it. The first rows suggest the
 // readings, one pass checks them, and a second writes the result.
@@ -49,6 +49,7 @@ type Options struct {
 	NoQuotes         bool              `json:",omitempty"` // --no-quotes
 	TotalRow         TotalRow          `json:",omitempty"` // --total-row
 	Verbatim         bool              `json:",omitempty"` // --verbatim
+	Table            string            `json:",omitempty"` // --duckdb-table
 }
 
 // Over gives the options, with those that are left out taken from earlier ones.
@@ -71,6 +72,7 @@ func (o Options) Over(earlier Options) Options {
 	o.DateFormat = cmp.Or(o.DateFormat, earlier.DateFormat)
 	o.DecimalSeparator = cmp.Or(o.DecimalSeparator, earlier.DecimalSeparator)
 	o.DataLine = cmp.Or(o.DataLine, earlier.DataLine)
+	o.Table = cmp.Or(o.Table, earlier.Table)
 	o.TotalRow = cmp.Or(o.TotalRow, earlier.TotalRow)
 	o.NoQuotes = o.NoQuotes || earlier.NoQuotes
 	o.Verbatim = o.Verbatim || earlier.Verbatim
@@ -157,7 +159,9 @@ func (j *job) run(ctx context.Context, target string) (err error) {
 
 // format gives the format that the file's name states, or else the one that its first bytes suggest.
 func (j *job) format(ctx context.Context) func(*job, context.Context) error {
-	switch named := formats[j.source.extension]; {
+	switch typed, named := j.typedFormat(ctx), formats[j.source.extension]; {
+	case typed != nil:
+		return typed
 	case named != nil:
 		return named
 	case jsonStart.Match(j.source.start(ctx)):

@@ -24,7 +24,7 @@ const (
 
 	open    // the name does not say
 	tabular // text with such a name, which looks like a table
-	prose   // other text with such a name
+	prose   // other text with such a name, or an Arrow or DuckDB file: it counts only if a source asks for it
 )
 
 func formatByName(path string) Format {
@@ -33,7 +33,7 @@ func formatByName(path string) Format {
 		return Parquet
 	case convert.Handles(path):
 		return Text
-	case convert.Plain(path):
+	case convert.Plain(path), convert.Typed(path):
 		return open
 	default:
 		return None
@@ -80,6 +80,8 @@ func sniff(ctx context.Context, path string) Format {
 	switch magic, err := readMagic(path); {
 	case magic == "PAR1":
 		return Parquet
+	case convert.Typed(path):
+		return prose
 	case err != nil && convert.Part(path):
 		return Text // so that converting it reports the error
 	case convert.Binary(ctx, path):

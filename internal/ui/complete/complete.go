@@ -16,7 +16,7 @@ import (
 // A Choice is text that can replace the word.
 type Choice struct {
 	Text string `json:"text"`
-	// About is a column's type, "table", "function" or "keyword".
+	// About is a column's type, "table", "view", "macro", "function" or "keyword".
 	About string `json:"about"`
 }
 
@@ -30,7 +30,8 @@ var (
 
 // At gives the word that ends at the cursor, and what may replace it: tables after
 // FROM, and elsewhere the columns of the tables mentioned, then Ballpark's words.
-func At(before, after string, tables []ballpark.Table) (word string, choices []Choice) {
+// Views are offered as tables are, and macros where they belong.
+func At(before, after string, tables []ballpark.Table, definitions ...ballpark.Definition) (word string, choices []Choice) {
 	open := closed.ReplaceAllString(before, " ")
 	if at := strings.IndexByte(open, '"'); at >= 0 {
 		word = open[at:]
@@ -49,11 +50,27 @@ func At(before, after string, tables []ballpark.Table) (word string, choices []C
 		}
 	}
 
+	offerDefinitions := func(inFrom bool) {
+		for _, d := range definitions {
+			if d.Table == inFrom && d.Signature == "" {
+				offer(d.Name, Name(d.Name), "view")
+			} else if d.Table == inFrom {
+				offer(d.Name, Name(d.Name)+"(", "macro")
+			}
+		}
+	}
+
 	if beforeTable.MatchString(lead) {
 		for _, table := range tables {
 			offer(table.Name, Name(table.Name), "table")
 		}
+		offerDefinitions(true)
 		return word, choices
+	}
+	for _, d := range definitions {
+		if d.Columns != nil {
+			tables = append(slices.Clip(tables), ballpark.Table{Name: d.Name, Columns: d.Columns})
+		}
 	}
 	for _, table := range mentioned(tables, strings.ToLower(before+after)) {
 		for _, column := range table.Columns {
@@ -66,6 +83,7 @@ func At(before, after string, tables []ballpark.Table) (word string, choices []C
 	keywords := []string{"MAX"} // which anywhere else is a function
 	if !beforeMax.MatchString(lead) {
 		keywords = Keywords
+		offerDefinitions(false)
 		for _, function := range functions {
 			offer(function, function+"(", "function")
 		}

@@ -33,8 +33,13 @@ func Show(answer *ballpark.Answer, r, c int) (shown Shown) {
 // rounded to the second digit of its margin, which is then widened so that the
 // two as shown still cover the bounds. places is that digit's position after the point.
 func Cell(column ballpark.Column, value any, bound *ballpark.Bound) (text, margin string, places int) {
+	if text, isText := value.(string); isText && bound != nil {
+		return textCell(column, text, bound)
+	}
 	x, numeric := ballpark.Float(value)
 	switch {
+	case value == nil && bound != nil && bound.Lo > 0 && !math.IsInf(bound.Lo, 1):
+		return "?", "≥ " + Fixed(math.Floor(bound.Lo), 0), 2
 	case value == nil && bound != nil:
 		return "?", "", 2
 	case value == nil:
@@ -61,6 +66,27 @@ func Cell(column ballpark.Column, value any, bound *ballpark.Bound) (text, margi
 	shown := math.Round(x/unit) * unit
 	half = math.Ceil(max(shown-bound.Lo, bound.Hi-shown)/unit-1e-9) * unit
 	return Fixed(shown, places), "± " + Fixed(half, places), places
+}
+
+// textCell is Cell for an estimate that SUMMARIZE gives as text: a number, or a time whose bounds are in seconds since 1970.
+func textCell(column ballpark.Column, text string, bound *ballpark.Bound) (_, margin string, places int) {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return Cell(column, n, bound)
+	}
+	if x, err := strconv.ParseFloat(text, 64); err == nil {
+		return Cell(column, x, bound)
+	}
+	const day = 24 * 60 * 60
+	seconds := bound.Hi - bound.Lo + 1 // the estimate is within the bounds, and its fraction is not shown
+	if t, err := time.Parse(time.DateTime, text); err == nil {
+		text, seconds = t.Format(time.DateTime), max(float64(t.Unix())-bound.Lo, bound.Hi-float64(t.Unix()))
+	}
+	switch {
+	case seconds >= 2*day:
+		return text, "± " + Fixed(math.Ceil(seconds/day), 0) + " days", 0
+	default:
+		return text, "± " + (time.Duration(math.Ceil(seconds)) * time.Second).String(), 0
+	}
 }
 
 // Fixed writes x to so many places, with its thousands apart.

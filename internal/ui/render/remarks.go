@@ -38,8 +38,14 @@ func Settling(answer *ballpark.Answer) string {
 	return fmt.Sprintf("%s of %s settled", Count(n), Plural(len(answer.Rows), "row"))
 }
 
+// Unbounded reports whether an answer was computed from the estimates of another, as if they were exact.
+func Unbounded(answer *ballpark.Answer) bool { return !answer.Exact && answer.Confidence == 0 }
+
 // Guarantee says in a sentence what an estimate promises.
 func Guarantee(answer *ballpark.Answer) string {
+	if Unbounded(answer) {
+		return "It is computed from estimates, and has no bounds."
+	}
 	promise := "every true value is inside its bounds"
 	if answer.Promise != "" {
 		promise += "; " + Printable(answer.Promise)
@@ -56,12 +62,15 @@ func Summary(answer *ballpark.Answer) string {
 }
 
 func summary(answer *ballpark.Answer) string {
-	stats, rows := answer.Stats, Plural(answer.Offset+len(answer.Rows), "row")
+	stats, rows := answer.Stats, Plural(answer.Offset+answer.Len(), "row")
 	if answer.Exact && (strings.HasPrefix(stats.Sample, "summary") || stats.Sample == "column cache") {
 		return fmt.Sprintf("%s, exact, in %s, from the %s", rows, Duration(stats.Elapsed), stats.Sample)
 	}
 	if answer.Exact {
 		return fmt.Sprintf("%s, exact, in %s", rows, Duration(stats.Elapsed))
+	}
+	if Unbounded(answer) {
+		return fmt.Sprintf("%s, computed from estimates, with no bounds, in %s", rows, Duration(stats.Elapsed))
 	}
 	return fmt.Sprintf("%s, estimated at %s confidence in %s, reading %s from the sample %s",
 		rows, syntax.Percent(answer.Confidence), Duration(stats.Elapsed), Read(stats), Printable(stats.Sample))

@@ -21,11 +21,14 @@ const help = `A query is exact unless it ends in a clause:
   PRESERVE ORDER RESOLUTION 1%
 SET error = '2%'; applies to every later query.
 
-\d [TABLE]  list the tables, or one's columns
+\d [TABLE]  list the tables and views, or one's columns
+\add TABLE PATH...  add files, as ballpark add does
+\i FILE     run a file of statements
+\e [FILE]   edit the last entry or a file, and run it
 \verify     check estimates against exact, or stop
-\more       page through the whole last answer
+\more       page through the whole last answer, which is also the table _
 \bars       draw it as bars
-\save FILE  write it as .csv .json .md .svg .png .pdf
+\save FILE  write it as .parquet .arrow .csv .json .md .svg .png .pdf
 \q          leave, as Ctrl-D does
 
 Tab completes, Up recalls, and Ctrl-R searches.
@@ -52,10 +55,16 @@ func (s *shell) command(ctx context.Context, entry string) error {
 		fmt.Print(help, "\n")
 	case `\d`, `\dt`:
 		if argument == "" {
-			s.run(ctx, "SHOW TABLES")
+			s.run(ctx, strings.NewReader("SHOW TABLES"))
 		} else {
-			s.run(ctx, "SELECT column_name AS name, column_type AS type FROM (DESCRIBE "+argument+")")
+			s.run(ctx, strings.NewReader("SELECT column_name AS name, column_type AS type FROM (DESCRIBE "+argument+")"))
 		}
+	case `\add`:
+		return s.add(ctx, argument)
+	case `\i`, `\include`:
+		return s.include(ctx, plain(argument))
+	case `\e`, `\edit`:
+		return s.edit(ctx, plain(argument))
 	case `\verify`:
 		s.verify = !s.verify
 		if s.verify {
@@ -70,7 +79,7 @@ func (s *shell) command(ctx context.Context, entry string) error {
 		return s.withLast(func(answer *ballpark.Answer) error { return chart.Terminal(os.Stdout, answer, width) })
 	case `\save`:
 		return s.withLast(func(answer *ballpark.Answer) error {
-			err := s.Save(argument, answer)
+			err := s.Save(ctx, s.session, plain(argument), answer)
 			if err == nil {
 				remark("Saved " + render.Printable(argument))
 			}

@@ -1,7 +1,9 @@
 package shell
 
 import (
+	"context"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -18,7 +20,7 @@ const prompt = "ballpark> "
 // choiceLines is the most lines of completions listed.
 const choiceLines = 4
 
-func (s *shell) newEditor() *readline.Shell {
+func (s *shell) newEditor(ctx context.Context) *readline.Shell {
 	editor := readline.NewShell(inputrc.WithApp("ballpark"))
 	editor.Prompt.Primary(func() string { return makeRoom(string(*editor.Line())) + styled(bold, prompt) })
 	editor.AcceptMultiline = func(entry []rune) bool { return isCommand(string(entry)) || !ballpark.Unfinished(string(entry)) }
@@ -29,7 +31,7 @@ func (s *shell) newEditor() *readline.Shell {
 		}
 		editor.History.AddFromFile("history", s.History)
 	}
-	editor.Keymap.Register(map[string]func(){"complete": func() { s.complete(editor) }})
+	editor.Keymap.Register(map[string]func(){"complete": func() { s.complete(ctx, editor) }})
 	for name, on := range map[string]bool{
 		"enable-bracketed-paste": true,
 		"convert-meta":           false, "input-meta": true, "output-meta": true, // text may be in any script
@@ -58,11 +60,12 @@ func makeRoom(entry string) string {
 }
 
 // complete extends the word at the cursor as far as is certain, and lists the choices that remain.
-func (s *shell) complete(editor *readline.Shell) {
+func (s *shell) complete(ctx context.Context, editor *readline.Shell) {
 	line, cursor := editor.Line(), editor.Cursor()
 	tables, _ := s.db.Tables() // without them, keywords still complete
+	views, macros, _ := s.session.Definitions(ctx)
 	at := cursor.Pos()
-	word, choices := complete.At(string((*line)[:at]), string((*line)[at:]), tables)
+	word, choices := complete.At(string((*line)[:at]), string((*line)[at:]), tables, slices.Concat(views, macros)...)
 	if common, typed := []rune(complete.Common(choices)), utf8.RuneCountInString(word); len(common) > typed || len(choices) == 1 {
 		line.Cut(at-typed, at)
 		cursor.Set(at - typed)

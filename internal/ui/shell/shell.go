@@ -26,15 +26,20 @@ type Options struct {
 	// History is the file that keeps entries between runs. Blank keeps none.
 	History string
 	// Save writes an answer to a file, in the format that its name calls for.
-	Save func(path string, answer *ballpark.Answer) error
+	Save func(ctx context.Context, session *ballpark.Session, path string, answer *ballpark.Answer) error
+	// Add does what the add command does with some arguments.
+	Add func(ctx context.Context, args []string) error
 }
 
 type shell struct {
 	Options
 	db      *ballpark.DB
 	session *ballpark.Session
+	editor  *readline.Shell
 	verify  bool
+	entry   string           // the last that was statements
 	last    *ballpark.Answer // that had columns
+	kept    keptAnswer
 }
 
 // shownRows is how much of an answer is printed unasked.
@@ -67,10 +72,10 @@ func (s *shell) loop(ctx context.Context) error {
 	if err := s.greet(); err != nil {
 		return err
 	}
-	editor := s.newEditor()
+	s.editor = s.newEditor(ctx)
 	for {
-		editor.Line().Set() // or the prompt would make room for the entry before
-		entry, err := editor.Readline()
+		s.editor.Line().Set() // or the prompt would make room for the entry before
+		entry, err := s.editor.Readline()
 		switch {
 		case errors.Is(err, readline.ErrInterrupt):
 			continue
@@ -79,7 +84,7 @@ func (s *shell) loop(ctx context.Context) error {
 		case err == nil && isCommand(entry):
 			err = s.command(ctx, entry)
 		case err == nil:
-			s.run(ctx, entry)
+			s.enter(ctx, entry)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -94,7 +99,7 @@ func (s *shell) greet() error {
 		return err
 	}
 	if len(tables) == 0 {
-		remark("There are no tables yet. Make one with `ballpark add` or `ballpark demo`.")
+		remark("There are no tables yet. Make one with \\add, or with `ballpark demo`.")
 	} else {
 		remark(render.Plural(len(tables), "table") + `; \d lists them.`)
 	}
@@ -102,14 +107,24 @@ func (s *shell) greet() error {
 	return nil
 }
 
-// run runs statements until one fails or is interrupted.
-func (s *shell) run(ctx context.Context, script string) {
+// enter runs an entry of statements.
+func (s *shell) enter(ctx context.Context, entry string) {
+	if strings.TrimSpace(entry) != "" {
+		s.entry = entry
+	}
+	s.run(ctx, strings.NewReader(entry))
+}
+
+// run runs statements until one fails or is interrupted, and then gives its number, from 1.
+func (s *shell) run(ctx context.Context, script io.Reader) (failed int) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	for text, err := range ballpark.Statements(strings.NewReader(script)) {
+	number := 0
+	for text, err := range ballpark.Statements(script) {
+		number++
 		var answer *ballpark.Answer
 		if err == nil {
-			answer, err = s.watch(ctx, text)
+			answer, err = s.answer(ctx, text)
 		}
 		if answer != nil {
 			s.print(answer)
@@ -118,9 +133,25 @@ func (s *shell) run(ctx context.Context, script string) {
 			if answer == nil || ctx.Err() == nil { // an interrupted answer has a note that says so
 				complain(err)
 			}
-			return
+			return number
 		}
 	}
+	return 0
+}
+
+// answer runs a statement, in which the last answer is a table.
+func (s *shell) answer(ctx context.Context, text string) (*ballpark.Answer, error) {
+	if s.last == nil || !s.readsLast(ctx, text) {
+		return s.watch(ctx, text)
+	}
+	if err := s.keepLast(ctx); err != nil {
+		return nil, err
+	}
+	answer, err := s.watch(ctx, text)
+	if answer != nil && s.kept.Answer != nil && !s.kept.Exact {
+		fromEstimates(answer)
+	}
+	return answer, err
 }
 
 func (s *shell) print(answer *ballpark.Answer) {

@@ -21,8 +21,11 @@ const unreachable = { code: "network", message: "the connection to the server fa
  */
 export const faultOf = (error) => (error instanceof Failure ? error.fault : unreachable);
 
+/** The page's settings, variables and temporary views and macros, as the server last gave them. */
+let session = "";
+
 /**
- * Sends a GET, or a POST if there is a body. It asks for the token until the server takes it.
+ * Sends a GET, or a POST if there is a body, to which it adds the session. It asks for the token until the server takes it.
  * @param {string} path
  * @param {{ body?: object, signal?: AbortSignal }} [options]
  * @returns {Promise<Response>}
@@ -33,7 +36,7 @@ export async function request(path, { body, signal } = {}) {
     const response = await fetch(`api/workbench/${path}`, {
       method: body ? "POST" : "GET",
       headers: { Authorization: `Bearer ${token()}`, "Content-Type": "application/json" },
-      body: JSON.stringify(body),
+      body: body && JSON.stringify({ ...body, session }),
       signal,
     });
     if (response.ok) return response;
@@ -72,9 +75,10 @@ export class Run {
    */
   async *views(sql, verify) {
     const { signal } = this.#connection;
-    for await (const { id, view, error } of events(await request("runs", { body: { sql, verify }, signal }))) {
+    for await (const { id, view, error, session: changed } of events(await request("runs", { body: { sql, verify }, signal }))) {
       signal.throwIfAborted();
       this.id ||= id ?? "";
+      session = changed ?? session;
       if (error) throw new Failure(error);
       if (view) yield view;
       if (view && view.state !== "reading") return;

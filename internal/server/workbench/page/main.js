@@ -51,6 +51,9 @@ async function execute(verify = false) {
         selectTab("profile");
         showProfile(view, runAt);
         showMessage("exact", "Explained");
+      } else if (view.columns.length === 0) {
+        showMessage("exact", "Done", "It holds for this page, until that is reloaded.");
+        loadCatalog().catch(() => {});
       } else {
         answered = asked;
         showAnswer(view, run.id);
@@ -123,7 +126,7 @@ let shownCatalog = "";
 
 /** Shows the catalog if it has changed, and gives it. */
 async function loadCatalog() {
-  const text = await (await request("catalog")).text();
+  const text = await (await request("catalog", { body: {} })).text();
   /** @type {Catalog} */
   const catalog = JSON.parse(text);
   if (text !== shownCatalog) showCatalog(catalog, runText);

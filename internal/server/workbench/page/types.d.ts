@@ -52,6 +52,7 @@ export interface RunEvent {
   id?: string;
   view?: View;
   error?: Fault;
+  session?: string;
 }
 
 export interface Entry {
@@ -63,11 +64,14 @@ export interface Entry {
 export interface Table extends Entry {
   size: string;
   columns: Entry[];
-  samples: Entry[];
+  /** A view has none. */
+  samples: Entry[] | null;
 }
 
 export interface Catalog {
   tables: Table[];
+  views: Table[];
+  macros: Entry[];
   examples: { title: string; sql: string }[];
   keywords: string[];
   kinds: string[];
