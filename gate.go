@@ -12,6 +12,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/engine/budget"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/engine/turns"
+	"github.com/ballpark-sql/ballpark/internal/sql/expand"
 	"github.com/ballpark-sql/ballpark/internal/sql/sandbox"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
@@ -127,7 +128,7 @@ func (g *Gate) run(ctx context.Context, q *query) (*Answer, error) {
 }
 
 // admitQuery checks a query that is written out, before anything is done with it. A nil Gate admits all.
-func (g *Gate) admitQuery(ctx context.Context, q, written *syntax.Query) error {
+func (g *Gate) admitQuery(ctx context.Context, q, written *syntax.Query, scope expand.Scope) error {
 	if g == nil {
 		return nil
 	}
@@ -135,9 +136,16 @@ func (g *Gate) admitQuery(ctx context.Context, q, written *syntax.Query) error {
 	if err != nil {
 		return err
 	}
+	for _, clause := range q.Clauses.Preserves {
+		// A view of neighbours is checked as it is read, by a query of its own.
+		if view, _ := scope.Find(syntax.View, clause.Table); clause.Table != "" && view == nil {
+			tables = append(slices.Clip(tables), sandbox.Table{Name: clause.Table})
+		}
+	}
 	for _, table := range tables {
 		err := g.start.db.requireTable(table)
-		if err != nil && q != written && !written.Mentions(table.Name) { // the name may be a path that the client is not to learn
+		// A name that only a definition has may be a path, which the client is not to learn.
+		if err != nil && q.Mentions(table.Name) && !written.Mentions(table.Name) {
 			return sandbox.Refusal("a view or a macro that the query uses reads something other than a table, which is not allowed here")
 		} else if err != nil {
 			return err

@@ -61,7 +61,7 @@ func (s *Session) spell(ctx context.Context, written *syntax.Query, text string,
 	if err != nil {
 		return spelling{}, err
 	}
-	return spelled, spelled.Restore(s.gate.admitQuery(ctx, spelled.Query, written))
+	return spelled, spelled.Restore(s.gate.admitQuery(ctx, spelled.Query, written, scope))
 }
 
 // columnsIn binds a query of Ballpark's own making under a scope, and gives its columns.

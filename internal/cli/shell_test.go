@@ -38,7 +38,7 @@ const (
 func openConsole(t *testing.T, dir string, width, height int) *console {
 	c := &console{T: t, screen: vt10x.New(vt10x.WithSize(width, height))}
 	c.process = exec.CommandContext(t.Context(), "ballpark", "shell", "--db", dir, "--threads", "1")
-	c.process.Dir, c.process.Env = dir, append(os.Environ(), "HOME="+dir, "TERM=xterm", "PAGER=tail -n 2")
+	c.process.Dir, c.process.Env = dir, append(os.Environ(), "HOME="+dir, "TERM=xterm", "PAGER=tail -n 2", "VISUAL=sed -i s/max/min/")
 	var err error
 	if c.keyboard, err = pty.StartWithSize(c.process, &pty.Winsize{Cols: uint16(width), Rows: uint16(height)}); err != nil {
 		t.Fatal(err)
@@ -113,6 +113,31 @@ func TestShell(t *testing.T) {
 		c.expect(ctrlL+"SELECT count(*) FROM range(1000000000000) WHERE hash(range) = 0; SELECT 'later';\r", `Ctrl-C stops`)
 		c.expect(ctrlC, `'later';\nStopped before there was an answer.`+ready)
 		c.expect("SELECT 6 * 7;\r", `\n +42\n`)
+	})
+
+	t.Run("adds, includes, edits and reads the last answer", func(t *testing.T) {
+		for name, text := range map[string]string{
+			"my rates.csv": "day;rate\n01/02/2024;5\n01/03/2024;7\n",
+			"views.sql":    "\ufeffCREATE TEMP VIEW high AS\r\nFROM rates WHERE rate > 1;\r\nSELECT nope;\r\nSELECT 'later'",
+		} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		t.Cleanup(func() { _ = exec.Command("ballpark", "drop", "rates", "--db", dir).Run() })
+		c := openConsole(t, dir, 100, 40)
+		c.expect(`\add rates`+"\r", `needs a table name and at least one path`+ready)
+		c.expect(`\add rates 'my rates.csv' --date-format %d/%m/%Y`+"\r", `rates has 2 rows.*day +DATE.*`+ready)
+		c.expect(`\i ~/views.sql`+"\r", `"nope".*views.sql stopped at its\sstatement 2.`+ready)
+		c.expect(ctrlL+"SELECT max(rate) AS r FROM hi\t;\r", `FROM high;.*\n7\n.*`+ready)
+		c.expect(`\e`+"\r", `\nSELECT min\(rate\) AS r FROM high;.*\n5\n.*`+ready)
+		c.expect("SELECT r * 2 AS r FROM _; SELECT r + 1 AS r FROM _;\r", `\n10\n.*\n11\n1 row, exact.*`+ready)
+
+		c.expect(ctrlL+"SELECT os, avg(latency) AS a FROM events GROUP BY os ERROR WITHIN 5%;\r", `7 rows, estimated.*`+ready)
+		c.expect(`\save os.parquet`+"\r", `Saved os.parquet`+ready)
+		c.expect("CREATE TEMP VIEW inside AS SELECT bool_and(a BETWEEN a_lower AND a_upper) AS ok FROM _; FROM inside;\r",
+			`\ntrue\n1 row, computed from estimates, with no bounds.*`+ready)
+		c.expect("SELECT count(a_upper) AS n FROM 'os.parquet';\r", `\n7\n1 row, exact.*`+ready)
 	})
 
 	t.Run("fits the screen, and keeps data as text", func(t *testing.T) {

@@ -88,15 +88,15 @@ func (l *lab) gives(sql, rows string) {
 	}
 }
 
-func (l *lab) fails(sql, code, message string) *ballpark.Error {
+func (l *lab) fails(sql, code, message string) ballpark.Error {
 	l.Helper()
 	_, err := l.session.Query(l.Context(), sql)
 	failure, _ := errors.AsType[*ballpark.Error](err)
 	if failure == nil || failure.Code != code || !strings.Contains(failure.Message, message) {
 		l.Errorf("%s: got %#v, want %s and %q", sql, failure, code, message)
-		return &ballpark.Error{}
+		return ballpark.Error{}
 	}
-	return failure
+	return *failure
 }
 
 // right demands that an answer within 5% keeps its promise. Its first column is its key.

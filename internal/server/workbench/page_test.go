@@ -71,6 +71,16 @@ func TestPage(t *testing.T) {
 		p.until(`[...controls.querySelectorAll("select")].map(s => s.selectedOptions[0].text)`, "^3.5%,2 s,not set,default$")
 	})
 
+	t.Run("keeps a session, and lists its views and macros", func(t *testing.T) {
+		p := signedIn(t)
+		p.run("CREATE TEMP MACRO secs(ms) AS ms / 1000")
+		p.shows("#macros", `secs\(ms\)\s+temporary`)
+		p.run(`CREATE TEMP VIEW "<i>slow" AS SELECT os, secs(latency) AS s FROM demo_events`)
+		p.shows("#views", `<i>slow\s+temporary`)
+		p.run(`SELECT os, avg(s) FROM "<i>slow" GROUP BY os ERROR WITHIN 5%`)
+		p.shows("#grid", `console\s+0\.1\d+\s+± `)
+	})
+
 	t.Run("sharpens and stops", func(t *testing.T) {
 		p := signedIn(t)
 		p.run(slowQuery)

@@ -231,9 +231,11 @@ func selectItems(tokens []syntax.Token) map[int]int {
 }
 
 func endsList(t, before syntax.Token) bool {
-	return !before.Is(".", "as", "within") && !(t.Is("from") && before.Is("distinct")) &&
-		t.Is("from", "where", "group", "having", "window", "qualify", "order", "limit", "offset", "fetch", "using",
-			"union", "except", "intersect")
+	if before.Is(".", "as", "within") || before.Is("distinct") && t.Is("from") {
+		return false
+	}
+	return t.Is("from", "where", "group", "having", "window", "qualify", "order", "limit", "offset", "fetch", "using",
+		"union", "except", "intersect")
 }
 
 // at gives a token, or a blank one beyond the ends.

@@ -8,6 +8,22 @@ import (
 	"github.com/ballpark-sql/ballpark"
 )
 
+func TestViewsAndMacrosAreOfferedWhereTheyBelong(t *testing.T) {
+	definitions := []ballpark.Definition{
+		{Name: "paid", Table: true, Columns: []ballpark.Column{{Name: "paid_at", Type: "DATE"}}},
+		{Name: "paid_in", Table: true, Signature: "paid_in(year)"},
+		{Name: "paid_share", Signature: "paid_share(x)"},
+	}
+	for before, want := range map[string]string{
+		"FROM pai":             "[{paid view} {paid_in( macro}]",
+		"FROM paid SELECT pai": "[{paid_at DATE} {paid_share( macro}]",
+	} {
+		if _, choices := At(before, "", nil, definitions...); fmt.Sprint(choices) != want {
+			t.Errorf("%q: got %v, want %s", before, choices, want)
+		}
+	}
+}
+
 func TestChoices(t *testing.T) {
 	table := func(name string, columns ...string) ballpark.Table {
 		t := ballpark.Table{Name: name}

@@ -43,7 +43,7 @@ func newParquetFile(schema *arrow.Schema) (*parquetFile, error) {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	f := &parquetFile{batches: make(chan arrow.RecordBatch), cancel: cancel, ended: make(chan struct{})}
-	copied := make(chan error)
+	copied := make(chan struct{})
 	go func() {
 		defer engine.Close()
 		defer into.Close() //nolint:errcheck // DuckDB has written through a descriptor of its own
