@@ -31,7 +31,7 @@ func (q *query) tableFor(ctx context.Context, path string) (table string, _ erro
 		if err != nil || now.Snapshot == nil || !slices.Equal(files, namesOf(now.Files)) {
 			continue
 		}
-		if len(now.Copies()) == 0 && q.db.readsAlike(ctx, path, now.Snapshot) {
+		if len(now.Copies()) == 0 && t.Lake == nil && q.db.readsAlike(ctx, path, now.Snapshot) {
 			q.notes = append(q.notes, Note{NoteFile, fmt.Sprintf("%s was read as the table %s, which has just those files", path, t.Name)})
 			return t.Name, nil
 		}

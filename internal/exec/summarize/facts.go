@@ -55,12 +55,12 @@ func (j *job) findExtremes(ctx context.Context) error {
 
 // extremesInFooters sets those of a text column, if every row group states that its own are whole values.
 func (j *job) extremesInFooters(ctx context.Context, c *column) bool {
-	if j.table.Snapshot == nil || len(j.table.Files) == 0 {
+	if j.table.Snapshot == nil || j.table.Table.Lake != nil || len(j.table.Files) == 0 { // a lake may rename columns and delete rows
 		return false
 	}
 	var paths []string
 	for _, file := range j.table.Files {
-		if own, _ := catalog.FindColumn(*file.Columns, c.Name); own != c.Column {
+		if own, _ := catalog.FindColumn(*file.Columns, c.Name); own != c.Column || catalog.IsURL(file.Path) {
 			return false
 		}
 		paths = append(paths, file.Path)

@@ -86,7 +86,8 @@ func (a *Addition) checkFound(path string, files int, other []string) error {
 	case path == "" || files+len(other) == 0:
 		return fmt.Errorf("found no file at %q", path)
 	case files == 0:
-		return fmt.Errorf("cannot tell the format of %s: Ballpark reads Parquet, CSV, TSV and JSON Lines", other[0])
+		return fmt.Errorf("cannot tell the format of %s: Ballpark reads Parquet, CSV, TSV and JSON Lines, "+
+			"and Arrow and DuckDB files that are named or match a glob such as *.arrow", other[0])
 	case len(other) > 0:
 		a.notef("passed over %d file(s) of unknown format, such as %s", len(other), other[0])
 	}
