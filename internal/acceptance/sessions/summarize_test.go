@@ -16,11 +16,11 @@ func TestSummarizeKeepsItsPromise(t *testing.T) {
 	slow.Test(t)
 	l := &lab{Lab: testlab.New(t)}
 	l.session = l.DB.Session()
-	l.Write("a", 300_000, testlab.Trips+`, ts AT TIME ZONE 'UTC' AS instant, ts::DATE AS "a ?day", fare::DECIMAL(9, 2) AS price, z(i, 5) AS drift,
+	l.Write("a", 150_000, testlab.Trips+`, ts AT TIME ZONE 'UTC' AS instant, ts::DATE AS "a ?day", fare::DECIMAL(9, 2) AS price, z(i, 5) AS drift,
 		if(i % 7 = 0, NULL, 'rider ' || i) AS rider, repeat('z', 400) || i % 3 AS long, NULL::INT AS absent, DATE '2026-01-01' AS steady,
-		i % 2 = 0 AS even, [i % 3] AS list`)
+		ts::TIMESTAMP_NS AS fine, (i - 9)::DECIMAL(30, 3) AS wide, 18446744073709551615::UBIGINT - i::UBIGINT AS huge, i % 2 = 0 AS even, [i % 3] AS list`)
 	l.Add(1)
-	l.both("CREATE VIEW v AS SELECT payment, fare * seats AS spent, ts FROM t WHERE city < 50")
+	l.both("CREATE VIEW v AS SELECT payment, fare * seats AS spent, ts, instant FROM t WHERE city < 50")
 	l.run("SET error = '5%'; SET confidence = '99.9%'; SET TimeZone = 'Asia/Tokyo'")
 	inTokyo := duck.WithMode(t.Context(), duck.Mode{Zone: "Asia/Tokyo"})
 	ask := func(sql string) []any { return must(l.Plain.Query(inTokyo, sql)).Rows[0] }

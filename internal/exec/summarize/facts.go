@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/stats/interval"
 )
@@ -19,67 +19,41 @@ func unplaced(err error) error {
 	return err
 }
 
-// countRows counts the rows and the NULLs. For a table, DuckDB does that from the footers.
-func (j *job) countRows(ctx context.Context) error {
-	rows, err := j.exactly(ctx, "SELECT count(*), "+each(j.columns, "count(?)")+" FROM "+j.relation)
+// readFacts reads the counts and the extremes that the footers have not given. Those of floating-point numbers come
+// with their estimates, from the catalog.
+func (j *job) readFacts(ctx context.Context) error {
+	uncounted := slices.DeleteFunc(slices.Clone(j.columns), func(c *column) bool { return c.counted })
+	unbounded := slices.DeleteFunc(j.those(duck.Type.Native), func(c *column) bool { return c.bounded || c.Type.Floating() })
+	if len(uncounted)+len(unbounded) == 0 {
+		return nil
+	}
+	items := slices.DeleteFunc([]string{"count(*)", each(uncounted, "count(?)"), each(unbounded, "min(?), max(?)")},
+		func(list string) bool { return list == "" })
+	rows, err := j.exactly(ctx, "SELECT "+strings.Join(items, ", ")+" FROM "+j.relation)
 	if err != nil {
 		return err
 	}
 	j.rows, _ = rows[0][0].(int64)
-	for i, c := range j.columns {
-		c.present, _ = rows[0][1+i].(int64)
+	j.summary.Work.RowsRead = j.summary.Tables.Rows()
+	counts, extremes := rows[0][1:], rows[0][1+len(uncounted):]
+	for i, c := range uncounted {
+		c.present, _ = counts[i].(int64)
+	}
+	for i, c := range unbounded {
+		c.setExtremes(extremes[2*i], extremes[2*i+1])
 	}
 	return nil
 }
 
-// findExtremes does so for all but floating-point columns, whose footers may leave out NaN. Those have theirs with
-// their estimates. DuckDB reads the footers if they serve every item of a query, and does not trust them for text.
-func (j *job) findExtremes(ctx context.Context) error {
-	texts := j.those(func(t duck.Type) bool { return t == duck.Varchar })
-	texts = slices.DeleteFunc(texts, func(c *column) bool { return j.extremesInFooters(ctx, c) })
-	others := j.those(func(t duck.Type) bool { return t.Native() && t != duck.Varchar && !t.Floating() })
-	for _, columns := range [][]*column{texts, others} {
-		if len(columns) == 0 {
-			continue
-		}
-		rows, err := j.exactly(ctx, "SELECT "+each(columns, "min(?), max(?)")+" FROM "+j.relation)
-		if err != nil {
-			return err
-		}
-		for i, c := range columns {
-			c.setExtremes(rows[0][2*i], rows[0][2*i+1])
-		}
-	}
-	return ctx.Err()
-}
-
-// extremesInFooters sets those of a text column, if every row group states that its own are whole values.
-func (j *job) extremesInFooters(ctx context.Context, c *column) bool {
-	if j.table.Snapshot == nil || j.table.Table.Lake != nil || len(j.table.Files) == 0 { // a lake may rename columns and delete rows
-		return false
-	}
-	var paths []string
-	for _, file := range j.table.Files {
-		if own, _ := catalog.FindColumn(*file.Columns, c.Name); own != c.Column || catalog.IsURL(file.Path) {
-			return false
-		}
-		paths = append(paths, file.Path)
-	}
-	rows, err := j.executor.Engine.Rows(ctx, fmt.Sprintf(`
-		SELECT min(stats_min_value), max(stats_max_value), sum(row_group_num_rows)::BIGINT, bool_and(coalesce(
-			stats_null_count = row_group_num_rows
-			OR min_is_exact AND max_is_exact AND stats_min_value IS NOT NULL AND stats_max_value IS NOT NULL, false))
-		FROM parquet_metadata(%s) WHERE path_in_schema = %s AND type = 'BYTE_ARRAY'`, duck.Paths(paths...), duck.Text(c.Name)))
-	if err != nil || rows[0][2] != j.rows || rows[0][3] != true {
-		return false
-	}
-	c.setExtremes(rows[0][0], rows[0][1])
-	return true
+func (c *column) setExtremes(least, greatest any) {
+	c.set(minAt, least, c.Type)
+	c.set(maxAt, greatest, c.Type)
+	c.bounded = true
 }
 
 const (
 	// glanceRows is how many rows are read to tell the columns of few values, and fewValues is how many those have there.
-	glanceRows = 100_000
+	glanceRows = 50_000
 	fewValues  = 1000
 )
 

@@ -3,7 +3,7 @@
 // DuckDB's own reads every value of every column. Here each figure comes from the cheapest place that has it:
 //
 //	count, null_percentage, min, max    exact, and for a table from its files' footers
-//	avg, std, q25, q50, q75             ordinary estimates, which share the statement's risk
+//	avg, std, q25, q50, q75             ordinary estimates, which share the statement's risk; for times, from a census
 //	approx_unique                       exact for a column of few values, from its census; otherwise only bounds
 //
 // Each estimate is a query of its own, so one that the samples cannot settle runs exactly without the others.
@@ -60,6 +60,8 @@ type column struct {
 	cells [width]cell
 	// present counts its values that are not NULL.
 	present int64
+	// counted and bounded say that it has that, and its extremes.
+	counted, bounded bool
 	// first and last are the least and the greatest of a date or a time, in seconds since 1970.
 	first, last float64
 }
@@ -95,12 +97,13 @@ func Run(ctx context.Context, executor *exec.Executor, s exec.Statement) (*Summa
 		return nil, nil
 	}
 	j := &job{executor: executor, statement: s}
+	j.summary.Result = &exec.Result{Estimate: &refine.Estimate{Exact: true, Met: true}}
 	columns, estimable := j.open(ctx, tokens[1:])
 	if !estimable {
 		return nil, ctx.Err()
 	}
-	j.summary.Result = &exec.Result{Columns: columns, Estimate: &refine.Estimate{Exact: true, Met: true}}
-	for _, step := range []func(context.Context) error{j.countRows, j.findExtremes, j.countValues, j.estimate, j.summarizeOthers, j.finish} {
+	j.summary.Columns = columns
+	for _, step := range []func(context.Context) error{j.readFooters, j.readFacts, j.countValues, j.estimate, j.summarizeOthers, j.finish} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -124,6 +127,7 @@ func (j *job) open(ctx context.Context, tokens []syntax.Token) (answer []duck.Co
 	if err != nil || !exposed.Home.Embedded() {
 		return nil, false
 	}
+	j.summary.Tables = home.Snapshots(exposed.Tables)
 	if len(tokens) == 1 && len(exposed.Tables) == 1 {
 		j.table = exposed.Tables[0]
 	}
@@ -159,7 +163,6 @@ func (j *job) exactly(ctx context.Context, sql string) ([][]any, error) {
 	if err != nil {
 		return nil, unplaced(err)
 	}
-	j.summary.Tables = result.Tables
 	return result.Estimate.Rows, nil
 }
 

@@ -76,16 +76,17 @@ func textCell(column ballpark.Column, text string, bound *ballpark.Bound) (_, ma
 	if x, err := strconv.ParseFloat(text, 64); err == nil {
 		return Cell(column, x, bound)
 	}
-	const day = 24 * 60 * 60
-	seconds := bound.Hi - bound.Lo + 1 // the estimate is within the bounds, and its fraction is not shown
+	seconds := bound.Hi - bound.Lo // which covers the bounds, whatever zone the text is in
 	if t, err := time.Parse(time.DateTime, text); err == nil {
 		text, seconds = t.Format(time.DateTime), max(float64(t.Unix())-bound.Lo, bound.Hi-float64(t.Unix()))
 	}
 	switch {
-	case seconds >= 2*day:
-		return text, "± " + Fixed(math.Ceil(seconds/day), 0) + " days", 0
+	case seconds > 2*3600:
+		return text, "± " + Plural(int(math.Ceil(seconds/3600)), "hour"), 0
+	case seconds > 2*60:
+		return text, "± " + Plural(int(math.Ceil(seconds/60)), "minute"), 0
 	default:
-		return text, "± " + (time.Duration(math.Ceil(seconds)) * time.Second).String(), 0
+		return text, "± " + Plural(int(math.Ceil(seconds)), "second"), 0
 	}
 }
 
