@@ -50,6 +50,9 @@ var sections = []struct {
 	{"shapes", (*bench).shapes},
 	{"growth", (*bench).growth},
 	{"analyst", (*bench).analyst},
+	{"views", (*bench).views},
+	{"python", (*bench).python},
+	{"summarize", (*bench).summarize},
 	{"tpch", (*bench).tpcH},
 	{"tpcds", (*bench).tpcDS},
 	{"bucket", (*bench).objectStorage},
@@ -88,7 +91,9 @@ func main() {
 	b.rng = rand.New(rand.NewPCG(*seed, 0))
 	b.plain = must(duck.Open(duck.Config{}))
 	b.rows = int64(*rows)
-	usesEvents := func(name string) bool { return !strings.HasPrefix(name, "tpc") && name != "analyst" }
+	usesEvents := func(name string) bool {
+		return !strings.HasPrefix(name, "tpc") && !slices.Contains([]string{"analyst", "views", "python", "summarize"}, name)
+	}
 	if flag.NArg() == 0 || slices.ContainsFunc(flag.Args(), usesEvents) {
 		b = b.sized(b.rows)
 		check(b.plain.Exec(b.ctx, "CREATE VIEW events AS FROM read_parquet("+duck.Text(filepath.Join(b.data, "*.parquet"))+")"))
