@@ -50,6 +50,10 @@ def test_add_takes_paths_and_frames(tmp_path, capsys):
         assert db.sql("FROM polars").pl().rows() == [("long enough not to be inline", [1]), (None, [])]
         assert db.sql("FROM arrow").arrow().schema.types == [pyarrow.int8()]
 
+        blanks = pandas.DataFrame({"none": [None], "empty": [[]], "wait": pandas.to_timedelta(["-1us"])})
+        db.add("blanks", blanks)
+        assert db.sql("SELECT none, len(empty), epoch_us(wait::INTERVAL) FROM blanks").pl().rows() == [(None, 0, -1)]
+
         db.add("numbered", frame[::-1])
         assert "not added again" in capsys.readouterr().err
         db.drop("numbered")

@@ -44,7 +44,7 @@ const everyType = `SELECT true AS b, -1::TINYINT AS i8, 2::SMALLINT AS i16, 3 AS
 	12345678901234567890.123456789::DECIMAL(38, 9) AS wide, 0.1::FLOAT AS f, 'nan'::DOUBLE AS nan, '=é,"' || chr(0) AS s, '' AS blank,
 	DATE '1969-12-31' AS d, 'infinity'::DATE AS never, TIMESTAMP '1960-01-02 03:04:05.678901' AS ts, '-infinity'::TIMESTAMP AS ever,
 	TIMESTAMP_NS '2026-01-02 03:04:05.678901234' AS ns, TIMESTAMP_MS '2026-01-02 03:04:05.678' AS ms, TIMESTAMP_S '2026-01-02 03:04:05' AS sec,
-	TIMESTAMPTZ '2026-01-02 03:04:05+09' AS tz, TIME '01:02:03.4' AS clock, INTERVAL '1 month 2 days 3 seconds' AS span, '\xFF\x00'::BLOB AS bytes,
+	TIMESTAMPTZ '2026-01-02 03:04:05+09' AS tz, TIME '01:02:03.4' AS clock, INTERVAL '1 month -2 days 3.000004 seconds' AS span, '\xFF\x00'::BLOB AS bytes,
 	'6ccd780c-baba-1026-9564-5b8c656024db'::UUID AS id, [1, NULL] AS list, {'a': 'x', 'b': [1.5]} AS fields, MAP {'k': 1} AS map,
 	'{"a":1}'::JSON AS doc, 'b'::ENUM('a', 'b') AS choice, '101'::BIT AS bits, 340282366920938463463374607431768211455::UHUGEINT AS most`
 

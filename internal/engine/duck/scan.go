@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"unsafe"
@@ -29,8 +30,9 @@ type Batches struct {
 	Next func() (arrow.RecordBatch, error)
 }
 
-// OverBatches runs a statement that reads some batches. statement is given SQL for a FROM with their rows.
-func (e *Engine) OverBatches(ctx context.Context, batches Batches, statement func(relation string) string) error {
+// CopyBatches writes some batches to a path as Parquet, with some more options of COPY.
+// It names the columns that became text. See ForParquet.
+func (e *Engine) CopyBatches(ctx context.Context, batches Batches, path, options string) (texts []string, _ error) {
 	_, err := awaitConn(ctx, e, func(conn capi.Connection) (struct{}, error) {
 		reader := &batchReader{Batches: batches}
 		stream := (*cdata.CArrowArrayStream)(C.calloc(1, C.size_t(unsafe.Sizeof(cdata.CArrowArrayStream{}))))
@@ -49,13 +51,46 @@ func (e *Engine) OverBatches(ctx context.Context, batches Batches, statement fun
 			return struct{}{}, fmt.Errorf("DuckDB cannot read one of these types: %s", typesOf(batches.Schema))
 		}
 		defer allRows(context.WithoutCancel(ctx), conn, "DROP VIEW "+Name(view)) //nolint:errcheck // no statement can name it
-		_, err := allRows(ctx, conn, statement(Name(view)))
+		described, err := allRows(ctx, conn, "DESCRIBE "+Name(view))
+		if err != nil {
+			return struct{}{}, err
+		}
+		columns := make([]Column, len(described))
+		for i, row := range described {
+			columns[i] = Column{fmt.Sprint(row[0]), Type(fmt.Sprint(row[1]))}
+		}
+		var items string
+		items, texts = ForParquet(columns)
+		_, err = allRows(ctx, conn, fmt.Sprintf("COPY (SELECT %s FROM %s) TO %s (FORMAT parquet, %s)", items, Name(view), Text(path), options))
 		if reader.err != nil {
 			err = reader.err
 		}
 		return struct{}{}, err
 	})
-	return err
+	return texts, err
+}
+
+var (
+	// Parquet would get these as floating-point numbers, which lose digits.
+	hugeInteger = regexp.MustCompile(`\bU?HUGEINT\b`)
+	// Parquet's intervals are never negative and count whole milliseconds, and few readers know them.
+	interval = regexp.MustCompile(`\bINTERVAL\b`)
+)
+
+// ForParquet gives a select list under which some columns lose nothing in Parquet. It names those whose intervals become text.
+func ForParquet(columns []Column) (selectList string, texts []string) {
+	items := make([]string, len(columns))
+	for i, column := range columns {
+		kept := hugeInteger.ReplaceAllString(string(column.Type), "DECIMAL(38,0)")
+		if interval.MatchString(kept) {
+			kept, texts = interval.ReplaceAllString(kept, string(Varchar)), append(texts, column.Name)
+		}
+		items[i] = Name(column.Name)
+		if kept != string(column.Type) {
+			items[i] = "CAST(" + items[i] + " AS " + kept + ") AS " + items[i]
+		}
+	}
+	return strings.Join(items, ", "), texts
 }
 
 func typesOf(schema *arrow.Schema) string {

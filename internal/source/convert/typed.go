@@ -137,20 +137,50 @@ func (j *job) fromBatches(ctx context.Context, schema *arrow.Schema, read func()
 	if schema.NumFields() == 0 {
 		return errors.New("the file has no columns")
 	}
+	for _, field := range schema.Fields() {
+		if name, extended := field.Metadata.GetValue(ipc.ExtensionTypeKeyName); extended && !strings.HasPrefix(name, "arrow.") {
+			j.note("column %q has the type %s, of which only the stored %s is kept", field.Name, name, field.Type)
+		}
+	}
 	next := func() (arrow.RecordBatch, error) {
 		batch, err := read()
 		if err != nil {
 			return nil, err
 		}
-		batch.Retain()                                // or the next read would take its columns away
-		return batch, array.ValidateRecordFull(batch) // DuckDB trusts every offset
+		batch.Retain() // or the next read would take its columns away
+		// DuckDB trusts every offset.
+		for c, column := range batch.Columns() {
+			if err := array.ValidateFull(array.MakeFromData(withNullBuffers(column.Data()))); err != nil {
+				return nil, fmt.Errorf("column %q: %w", batch.ColumnName(c), err)
+			}
+		}
+		return batch, nil
 	}
 	batches := duck.Batches{Schema: schema, Next: func() (arrow.RecordBatch, error) { return guarded(next) }}
-	return j.engine.OverBatches(ctx, batches, func(relation string) string { return j.copyOut("FROM " + relation) })
+	texts, err := j.engine.CopyBatches(ctx, batches, j.output(), "USE_TMP_FILE false")
+	j.noteIntervals(texts)
+	return err
 }
 
-func (j *job) copyOut(query string) string {
-	return "COPY (" + query + ") TO " + duck.Text(j.output()) + " (FORMAT parquet)"
+// withNullBuffers gives each array of the null type the one buffer that validation expects of it, and the reader leaves out.
+func withNullBuffers(data arrow.ArrayData) arrow.ArrayData {
+	if data.DataType().ID() == arrow.NULL {
+		return array.NewNull(data.Len()).Data()
+	}
+	if len(data.Children()) == 0 {
+		return data
+	}
+	var children []arrow.ArrayData
+	for _, child := range data.Children() {
+		children = append(children, withNullBuffers(child))
+	}
+	return array.NewData(data.DataType(), data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
+}
+
+func (j *job) noteIntervals(columns []string) {
+	for _, name := range columns {
+		j.note("column %q has intervals, which are kept as text, to the microsecond; cast it to INTERVAL in a view", name)
+	}
 }
 
 func (j *job) fromDuckDB(ctx context.Context) error {
@@ -170,16 +200,9 @@ func (j *job) fromDuckDB(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	items := make([]string, len(columns))
-	for i, column := range columns {
-		// Parquet would get these as floating-point numbers, which lose digits.
-		kept := strings.NewReplacer("UHUGEINT", "DECIMAL(38,0)", "HUGEINT", "DECIMAL(38,0)").Replace(string(column.Type))
-		items[i] = duck.Name(column.Name)
-		if kept != string(column.Type) {
-			items[i] = "CAST(" + items[i] + " AS " + kept + ") AS " + items[i]
-		}
-	}
-	return j.engine.Exec(ctx, j.copyOut("SELECT "+strings.Join(items, ", ")+" FROM "+table))
+	items, texts := duck.ForParquet(columns)
+	j.noteIntervals(texts)
+	return j.engine.Exec(ctx, "COPY (SELECT "+items+" FROM "+table+") TO "+duck.Text(j.output())+" (FORMAT parquet)")
 }
 
 // chooseTable gives SQL for the table that the options name, or for the only one.
