@@ -26,6 +26,7 @@ printf 'day,n\n03/02/2024,-999\n' > uk/a.csv
 "$ballpark" add days us --date-format %m/%d/%Y --null -999
 "$ballpark" add days uk --date-format %d/%m/%Y
 printf 'n,at\n1,2024-01-02T03:04:05.000000006Z\n' | "$ballpark" add days -
+"$ballpark" query 'CREATE MACRO half(x) AS x / 2; CREATE VIEW halves AS SELECT year, half(spend) AS h FROM orders'
 
 rm -rf .ballpark/lock "$here/format-2"
 cp -r .ballpark "$here/format-2"
