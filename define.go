@@ -124,7 +124,8 @@ func (s *Session) drop(ctx context.Context, d *syntax.Drop) error {
 	}
 	switch found, temporary := scope.Find(d.Kind, d.Name); {
 	case temporary:
-		return s.remember(slices.DeleteFunc(slices.Clone(s.temporary), func(other *syntax.Definition) bool { return other == found }), s.variables)
+		i := slices.Index(s.temporary, found)
+		return s.remember(slices.Delete(slices.Clone(s.temporary), i, i+1), s.variables)
 	case found == nil && d.Kind == syntax.View && s.db.tables.Require(d.Name) == nil:
 		return errorf(CodeQuery, "%s is a table, which `ballpark drop` removes", d.Name)
 	case found == nil && d.IfPresent:

@@ -32,13 +32,20 @@ func (q *query) tableFor(ctx context.Context, path string) (table string, _ erro
 			continue
 		}
 		if len(now.Copies()) == 0 && t.Lake == nil && q.db.readsAlike(ctx, path, now.Snapshot) {
-			q.notes = append(q.notes, Note{NoteFile, fmt.Sprintf("%s was read as the table %s, which has just those files", path, t.Name)})
+			q.noteFile("%s was read as the table %s, which has just those files", path, t.Name)
 			return t.Name, nil
 		}
 		advice = fmt.Sprintf("the table %s has those files, but may read their columns otherwise; to estimate them, name it in FROM", t.Name)
 	}
-	q.notes = append(q.notes, Note{NoteFile, fmt.Sprintf("%s was read in full; %s", path, advice)})
+	q.noteFile("%s was read in full; %s", path, advice)
 	return "", ctx.Err()
+}
+
+// noteFile says a thing once, however often the query names the file.
+func (q *query) noteFile(format string, args ...any) {
+	if note := (Note{NoteFile, fmt.Sprintf(format, args...)}); !slices.Contains(q.notes, note) {
+		q.notes = append(q.notes, note)
+	}
 }
 
 // filesAt lists the absolute paths that DuckDB would read for a file or a glob, in order.

@@ -67,7 +67,8 @@ func (q *query) run(ctx context.Context) (*Answer, error) {
 }
 
 func (q *query) noteDeadline(a *Answer) {
-	a.notef(NoteDeadline, "the time limit of %v came before the goal was met; the bounds hold, but they are wider", q.parsed.Clauses.TimeLimit)
+	a.notef(NoteDeadline, "the time limit of %v came before the goal was met; the bounds hold, but they are wider",
+		q.parsed.Clauses.TimeLimit)
 }
 
 // streaming is the context in which the query's own rows are made.

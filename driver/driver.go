@@ -45,7 +45,8 @@ func open(source string) (*owningConnector, error) {
 	for pair := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
 		name, value, _ := strings.Cut(pair, "=")
 		setting := map[string]*string{
-			"error": &settings.Error, "time_limit": &settings.TimeLimit, "confidence": &settings.Confidence, "time_zone": &settings.TimeZone,
+			"error": &settings.Error, "time_limit": &settings.TimeLimit,
+			"confidence": &settings.Confidence, "time_zone": &settings.TimeZone,
 		}[name]
 		if setting == nil || value == "" {
 			return nil, fmt.Errorf("ballpark: the data source has %q; "+

@@ -30,7 +30,8 @@ type printer struct {
 }
 
 func (p *printer) addFormatFlag(cmd *cobra.Command) {
-	cmd.Flags().Func("format", "table, csv, json, markdown, parquet or arrow (default table, or as --output is named)", func(value string) error {
+	const usage = "table, csv, json, markdown, parquet or arrow (default table, or as --output is named)"
+	cmd.Flags().Func("format", usage, func(value string) error {
 		p.format = value
 		if !slices.Contains(export.Formats(), value) {
 			return errors.New("the formats are table, csv, json, markdown, parquet and arrow")

@@ -61,7 +61,8 @@ func (e *Engine) CopyBatches(ctx context.Context, batches Batches, path, options
 		}
 		var items string
 		items, texts = ForParquet(columns)
-		_, err = allRows(ctx, conn, fmt.Sprintf("COPY (SELECT %s FROM %s) TO %s (FORMAT parquet, %s)", items, Name(view), Text(path), options))
+		_, err = allRows(ctx, conn, fmt.Sprintf("COPY (SELECT %s FROM %s) TO %s (FORMAT parquet, %s)",
+			items, Name(view), Text(path), options))
 		if reader.err != nil {
 			err = reader.err
 		}

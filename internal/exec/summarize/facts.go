@@ -63,7 +63,8 @@ func (j *job) countValues(ctx context.Context) error {
 	if len(columns) == 0 {
 		return nil
 	}
-	rows, err := j.exactly(ctx, fmt.Sprintf("SELECT %s FROM (FROM %s LIMIT %d)", each(columns, "count(DISTINCT ?)"), j.relation, glanceRows))
+	glance := fmt.Sprintf("(FROM %s LIMIT %d)", j.relation, glanceRows)
+	rows, err := j.exactly(ctx, "SELECT "+each(columns, "count(DISTINCT ?)")+" FROM "+glance)
 	if err != nil {
 		return err
 	}

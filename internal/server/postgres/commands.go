@@ -61,7 +61,8 @@ func (w *words) variable() string {
 func tagOf(sql string) string {
 	tokens := syntax.Tokens(sql)
 	tag := tokens[0].Name()
-	if i := slices.IndexFunc(tokens, func(t syntax.Token) bool { return t.Is("view", "macro", "function") }); i > 0 && !tokens[1].Is("variable") {
+	i := slices.IndexFunc(tokens, func(t syntax.Token) bool { return t.Is("view", "macro", "function", "sample") })
+	if i > 0 && tokens[0].Is("create", "drop") {
 		tag += " " + tokens[i].Name()
 	}
 	return strings.ToUpper(tag)

@@ -108,8 +108,9 @@ func entries(columns []ballpark.Column) []entry {
 
 func describe(t ballpark.Table) table {
 	described := table{
-		entry: entry{t.Name, complete.Name(t.Name), render.Plural(int(t.Rows), "row")},
-		Size:  fmt.Sprintf("%s in %s", render.Bytes(t.Bytes), render.Plural(t.Files, "file")), Columns: entries(t.Columns), Samples: []entry{},
+		entry:   entry{t.Name, complete.Name(t.Name), render.Plural(int(t.Rows), "row")},
+		Size:    fmt.Sprintf("%s in %s", render.Bytes(t.Bytes), render.Plural(t.Files, "file")),
+		Columns: entries(t.Columns), Samples: []entry{},
 	}
 	for _, s := range t.Samples {
 		about := fmt.Sprintf("%s, %s", render.Plural(int(s.Rows), "row"), render.Bytes(s.Bytes))

@@ -28,7 +28,8 @@ func newPicture(first, last *ballpark.Answer) *picture {
 	lines := render.Remarks(last)
 	switch {
 	case !last.Final:
-		lines = []string{strings.TrimPrefix(render.Settling(last)+"; read "+render.Read(last.Stats)+" so far. Interrupt to keep this answer.", "; ")}
+		progress := strings.TrimPrefix(render.Settling(last)+"; read "+render.Read(last.Stats), "; ")
+		lines = []string{progress + " so far. Interrupt to keep this answer."}
 	case !last.Exact:
 		lines = slices.Insert(lines, 1, render.Guarantee(last))
 	}

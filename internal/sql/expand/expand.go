@@ -103,7 +103,8 @@ func (e *Expander) Uses(ctx context.Context, d *syntax.Definition) (relations, f
 		}
 		for _, param := range form.Params {
 			if contains(s.lambdas, param.Name) {
-				return nil, nil, fault.New(fault.Query, "%s names both a parameter of the macro and one of a lambda in it; rename one", param.Name)
+				return nil, nil, fault.New(fault.Query,
+					"%s names both a parameter of the macro and one of a lambda in it; rename one", param.Name)
 			}
 		}
 		for _, use := range s.sites {

@@ -49,7 +49,8 @@ func newParquetFile(schema *arrow.Schema) (*parquetFile, error) {
 		defer into.Close() //nolint:errcheck // DuckDB has written through a descriptor of its own
 		batches := duck.Batches{Schema: schema, Next: func() (arrow.RecordBatch, error) { return f.next(ctx) }}
 		promise, _ := schema.Metadata().GetValue(metadataKey)
-		options := fmt.Sprintf("USE_TMP_FILE false, ROW_GROUP_SIZE_BYTES %d, KV_METADATA {%s: %s}", rowGroupBytes, metadataKey, duck.Text(promise))
+		options := fmt.Sprintf("USE_TMP_FILE false, ROW_GROUP_SIZE_BYTES %d, KV_METADATA {%s: %s}",
+			rowGroupBytes, metadataKey, duck.Text(promise))
 		// With one thread the rows keep their order anyway, and only then may a row group be limited in bytes.
 		if f.failure = engine.Exec(ctx, "SET preserve_insertion_order = false"); f.failure == nil {
 			_, f.failure = engine.CopyBatches(ctx, batches, fmt.Sprint("/dev/fd/", into.Fd()), options)
