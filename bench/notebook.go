@@ -76,6 +76,7 @@ func (b *bench) python() {
 	for _, q := range suite {
 		task.Suite = append(task.Suite, q.fills)
 	}
+	b.collectFor(suite)
 	var writing []time.Duration
 	for range b.runs {
 		writing = append(writing, timed(func() { check(b.plain.Exec(b.ctx, "COPY ("+frameQuery+") TO "+duck.Text(task.Parquet))) }))
@@ -105,6 +106,16 @@ func (b *bench) python() {
 		exactly(middle(results)), exactly(slices.Max(results)), exactly(middle(frames)), exactly(slices.Max(frames)))
 	heading("Five columns into pandas", "rows", "DuckDB writes Parquet", "pandas reads it", "Ballpark", "ratio")
 	row(report.Rows, middle(writing), report.Reading, report.Frame, float64(report.Frame)/float64(middle(writing)+report.Reading))
+}
+
+// collectFor leaves in the store what a long-lived process would collect for a suite.
+func (b *bench) collectFor(suite []*question) {
+	db := must(ballpark.Open(b.store, ballpark.Options{}))
+	for _, q := range suite {
+		must(db.Query(b.ctx, withError(q.fills[0], b.error)))
+		check(db.Collect(b.ctx))
+	}
+	check(db.Close())
 }
 
 // summarize times the first SUMMARIZE of a new store, and later ones, each as a command.

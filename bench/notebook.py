@@ -10,7 +10,7 @@ import pandas
 
 import ballpark
 
-WARM_UPS = 3
+WARM_UPS = 2
 
 
 def timed(work: Callable[[], object], runs: int) -> int:
@@ -32,7 +32,6 @@ def question(db: ballpark.Connection, fills: list[str], runs: int) -> dict[str, 
         result.df()
         framed = time.perf_counter_ns()
         if run < WARM_UPS:
-            time.sleep(0.2)  # for the program to collect what the query lacked
             continue
         engine.append(round(result.metadata["stats"]["elapsed_ms"] * 1e6))
         results.append(answered - start - engine[-1])

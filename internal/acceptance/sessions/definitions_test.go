@@ -180,7 +180,9 @@ func TestDefinitionsThatGrowTooLargeAreRefused(t *testing.T) {
 	l := newLab(t, 1)
 	l.run("CREATE TEMP MACRO m0(x) AS x || x")
 	l.fails("SELECT "+strings.Repeat("m0(", 40)+"'a'"+strings.Repeat(")", 40), ballpark.CodeLimit, "written out")
-	l.run("CREATE TEMP VIEW v0 AS SELECT 1 AS n; CREATE TEMP VIEW v1 AS FROM v0")
+	l.run("SET VARIABLE big = repeat('x', 200000)")
+	l.fails("SELECT m0("+strings.Repeat("getvariable('big'), ", 20_000)+"0)", ballpark.CodeLimit, "written out")
+	l.run("RESET VARIABLE big; CREATE TEMP VIEW v0 AS SELECT 1 AS n; CREATE TEMP VIEW v1 AS FROM v0")
 	state := strings.TrimSuffix(l.session.State(), "]}")
 	for i := 2; i < 60; i++ {
 		state += fmt.Sprintf(`,"CREATE VIEW v%d AS FROM v%d, v%[2]d"`, i, i-1)

@@ -135,6 +135,8 @@ type expansion struct {
 	*Expander
 	ctx  context.Context
 	uses int
+	// made counts the bytes of every replacement, even those that are then copied into others.
+	made int
 	// within has the forms that are being written out, from the outermost.
 	within []*syntax.Form
 }
@@ -166,6 +168,8 @@ func (x *expansion) open(form syntax.Form) (s *source, err error) {
 func (s *source) enter(d *syntax.Definition, form *syntax.Form, temporary bool) (body *source, leave func(), err error) {
 	s.uses++
 	switch {
+	case s.ctx.Err() != nil:
+		return nil, nil, s.ctx.Err()
 	case slices.Contains(s.within, form):
 		return nil, nil, fault.New(fault.Query, "the %s %s is defined in terms of itself", d.Kind, d.Name)
 	case s.uses > maxUses:

@@ -201,12 +201,9 @@ func (s *source) pass(d *syntax.Definition, form *syntax.Form, given []argument,
 		}
 		body.arguments[strings.ToLower(param.Name)] = arg
 	}
-	for _, inner := range body.sites {
-		table := body.tokens[inner.last].Value()
-		if inner.role == relation && !inner.aliased && s.reads(table) && body.correlated(inner.first) {
-			return mistakef("both the query and the macro %s read %s, so a column that is passed could be of either; "+
-				"give the table an alias in the macro, or write the subquery out", d.Name, table)
-		}
+	if table := body.sharedTable(s); table != "" {
+		return mistakef("both the query and the macro %s read %s, so a column that is passed could be of either; "+
+			"give the table an alias in the macro, or write the subquery out", d.Name, table)
 	}
 	return nil
 }
@@ -221,24 +218,38 @@ func (s *source) defaultOf(param syntax.Param) (string, error) {
 	return value.body(&form)
 }
 
-// reads reports whether the source has a relation under some name.
-func (s *source) reads(name string) bool {
-	for _, use := range s.sites {
-		if use.role == relation && !use.aliased && catalog.SameName(s.tokens[use.last].Value(), name) {
-			return true
+// sharedTable finds a relation that the caller reads, and that a subquery which uses its columns reads under the same name.
+func (s *source) sharedTable(caller *source) (name string) {
+	var callers map[string]bool
+	for open := 0; open < len(s.tokens); open++ {
+		if !s.opensSubquery(open) {
+			continue
 		}
+		last := closer(s.tokens, open)
+		if s.borrowed(open) != nil {
+			if callers == nil {
+				callers = caller.plainRelations(0, len(caller.tokens))
+			}
+			for name := range s.plainRelations(open, last) {
+				if callers[name] {
+					return name
+				}
+			}
+		}
+		open = last
 	}
-	return false
+	return ""
 }
 
-// correlated reports whether a token is in a subquery that uses a column of the caller's.
-func (s *source) correlated(i int) bool {
-	for open := range i {
-		if s.opensSubquery(open) && closer(s.tokens, open) > i && s.borrowed(open) != nil {
-			return true
+// plainRelations has the names, in lower case, of those among some tokens that have no alias.
+func (s *source) plainRelations(from, to int) map[string]bool {
+	names := map[string]bool{}
+	for i := from; i < to; i++ {
+		if use, isSite := s.sites[i]; isSite && use.role == relation && !use.aliased {
+			names[strings.ToLower(s.tokens[use.last].Value())] = true
 		}
 	}
-	return false
+	return names
 }
 
 func (s *source) opensSubquery(i int) bool { return s.tokens[i].Is("(") && startsQuery(s.at(i+1)) }

@@ -48,9 +48,10 @@ func (s *source) edits(from, to int) (edits []syntax.Edit, err error) {
 			start, end := s.span(r.first, r.last)
 			edits = append(edits, syntax.Edit{Start: start, End: end, Text: r.text})
 			added += len(r.text)
+			s.made += len(r.text)
 			i, lastEdited = r.last, r.last
 		}
-		if added > syntax.MaxStatementBytes {
+		if added > syntax.MaxStatementBytes || s.made > syntax.MaxSpelledBytes {
 			return nil, errTooLong
 		}
 		if first, endsItem := s.items[i]; endsItem && first >= from && first <= lastEdited {

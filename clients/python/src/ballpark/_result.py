@@ -58,6 +58,8 @@ class Result:
         parts = [pa.ipc.open_stream(part).read_all() for part in self._parts]
         if not parts:
             return pa.table({})
+        if len(parts) == 1:
+            return parts[0]
         return pa.concat_tables(parts).replace_schema_metadata(parts[-1].schema.metadata)
 
     @cached_property
@@ -117,7 +119,8 @@ class Result:
         """Gives the rows for pandas, with the metadata in attrs["ballpark"]. Decimals become plain numbers."""
         table = self.arrow(bounds=bounds)
         table = pa.Table.from_arrays([plain_numbers(column) for column in table.columns], table.column_names)
-        frame = cast("pandas.DataFrame", table.to_pandas(date_as_object=False))
+        large = table.num_rows > 100_000  # for fewer rows, waking threads takes longer than the work
+        frame = cast("pandas.DataFrame", table.to_pandas(date_as_object=False, use_threads=large))
         frame.attrs["ballpark"] = self.metadata | ({} if bounds else {"bounds": []})
         return frame
 
