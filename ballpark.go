@@ -49,13 +49,15 @@ type Options struct {
 	// each value besides its text. The default is 1 GiB, or MemoryBytes if that is
 	// less. See Session.Stream for larger results.
 	ResultBytes int64
-	// CacheBytes caps the disk that the column cache takes. The default is the tables'
-	// own size, and a negative number turns the cache off. If a table is in object storage, half
-	// is for the bytes fetched from there, which by default may take a quarter of the free disk.
+	// CacheBytes caps the disk that the column cache and the statistics that queries collect take. By default
+	// the cache may take the tables' own size. A negative number turns it off. If a table is in object storage,
+	// half is for the bytes fetched from there, which by default may take a quarter of the free disk.
 	CacheBytes int64
 	// OneShot suits a process that ends after a query or two. It collects nothing between
 	// queries, so a query that needs a census takes the pass for it. See DB.Collect.
 	OneShot bool
+	// NoSelfTuning has a DB collect and build nothing by itself. Tune then does that for its logged queries.
+	NoSelfTuning bool
 }
 
 const defaultResultBytes = 1 << 30
@@ -116,7 +118,9 @@ func (db *DB) assemble(options Options) {
 	db.executor = &exec.Executor{
 		Tables: db.tables, Engine: db.engine, Parser: syntax.NewParser(db.engine), Binder: binder,
 		Scanner: scan.WithCopies{Scanner: scanner, Engine: db.engine}, Threads: db.threads,
-		ResultBytes: cmp.Or(options.ResultBytes, min(cmp.Or(options.MemoryBytes, defaultResultBytes), defaultResultBytes)),
+		ResultBytes:    cmp.Or(options.ResultBytes, min(cmp.Or(options.MemoryBytes, defaultResultBytes), defaultResultBytes)),
+		StatisticBytes: func(table *catalog.Snapshot) int64 { return db.statisticBytes(options.CacheBytes, table) },
+		Tune:           db.tuneMeekly, Passive: options.NoSelfTuning,
 	}
 	db.executor.Inline.Store(options.OneShot)
 	db.columns = cache.Open(filepath.Join(db.store.Dir, "cache"), func() int64 { return db.cacheBytes(options.CacheBytes) })

@@ -37,7 +37,7 @@ var upkeeps = map[string]upkeep{
 		return db.Refresh(ctx, "t", ballpark.RefreshOptions{Progress: progress})
 	},
 	"tune": func(ctx context.Context, db *ballpark.DB, _ string, progress ballpark.Progress) (any, error) {
-		return db.Tune(ctx, "t", ballpark.TuneOptions{Workload: []string{fromKeys.SQL}, Progress: progress})
+		return db.Tune(ctx, "t", ballpark.TuneOptions{Workload: []string{fromStrata.SQL, fromKeys.SQL, everything.SQL}, Progress: progress})
 	},
 }
 

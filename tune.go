@@ -3,15 +3,22 @@ package ballpark
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/exec"
+	"github.com/ballpark-sql/ballpark/internal/fault"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
 	"github.com/ballpark-sql/ballpark/internal/store/upkeep"
 )
+
+// usualError is the one that a workload's query is tuned for, if it asks for none.
+const usualError = 0.05
 
 // TuneOptions steer Tune.
 type TuneOptions struct {
@@ -50,7 +57,7 @@ type Change struct {
 }
 
 // Tune chooses a table's stratified and keyed samples for its logged queries, and builds them.
-// It also caches the columns that those queries lacked, and for a Workload stores the summaries.
+// It also stores the keyed samples and caches the columns that those queries lacked, and for a Workload the summaries too.
 func (db *DB) Tune(ctx context.Context, name string, options TuneOptions) (*Tuning, error) {
 	if err := checkBudget(options.Budget); err != nil {
 		return nil, err
@@ -59,8 +66,16 @@ func (db *DB) Tune(ctx context.Context, name string, options TuneOptions) (*Tuni
 	if !(churn >= 0) {
 		return nil, errorf(CodeArgument, "the churn must not be negative")
 	}
+	workload, err := db.workload(ctx, name, options.Workload)
+	if err != nil {
+		return nil, err
+	}
+	var templates []catalog.Template
+	for _, statement := range workload {
+		templates = append(templates, db.executor.Weigh(ctx, statement)...)
+	}
 	result, err := db.keeper.Tune(ctx, name, upkeep.TuneOptions{
-		Budget: options.Budget, Churn: churn, Workload: options.Workload, DryRun: options.DryRun,
+		Budget: options.Budget, Churn: churn, Workload: templates, DryRun: options.DryRun,
 		Progress: upkeep.Progress(options.Progress), Report: tuning.report,
 	})
 	if err != nil {
@@ -70,28 +85,84 @@ func (db *DB) Tune(ctx context.Context, name string, options TuneOptions) (*Tuni
 	if options.DryRun {
 		return tuning, nil
 	}
+	began := time.Now()
 	// Summaries and cached columns only save time, so the tuning stands without them.
-	if err := db.prepareFor(ctx, name, options); ctx.Err() != nil {
+	if err := db.prepareFor(ctx, name, workload, upkeep.Progress(options.Progress)); ctx.Err() != nil {
 		return nil, public(ctx.Err(), CodeQuery)
 	} else if err != nil {
 		tuning.Notes = append(tuning.Notes, "some summaries or columns could not be stored: "+err.Error())
 	}
-	return tuning, nil
+	return tuning, db.eachShortcut(func(table, _ string, _ catalog.Statistics, s *catalog.Statistic) {
+		if catalog.SameName(table, name) && s.Panel != nil && s.Bytes() > 0 && s.Collected.After(began) {
+			tuning.Changes = append(tuning.Changes, Change{Sample: publicSample(s.Panel.Family), Action: "build"})
+		}
+	})
 }
 
-// prepareFor collects what a workload's queries need, or without one, caches the columns that logged queries lacked.
-func (db *DB) prepareFor(ctx context.Context, name string, options TuneOptions) (err error) {
-	if options.Workload == nil {
-		return db.executor.CacheLogged(ctx, name, options.Progress)
-	}
-	for _, text := range options.Workload {
-		statement, _ := syntax.Read(text)
-		if q, isQuery := statement.(*syntax.Query); isQuery && q.Mentions(name) {
-			q.Clauses.Confidence = cmp.Or(q.Clauses.Confidence, defaultConfidence)
-			_, failure := db.executor.Prepare(ctx, exec.Statement{Query: q, Risk: risk.Of(q.Clauses.Confidence)})
-			err = cmp.Or(err, failure)
+// workload checks some statements, and gives the queries among them that mention a table. One with no goal is taken to want the usual error.
+func (db *DB) workload(ctx context.Context, name string, texts []string) (statements []exec.Statement, err error) {
+	for n, text := range texts {
+		q, err := db.queryOn(ctx, name, text)
+		if failure, failed := errors.AsType[*fault.Error](fault.Of(err, fault.Query)); failed {
+			return nil, public(fault.New(failure.Code, "statement %d of the workload: %s", n+1, failure.Message), CodeQuery)
 		}
+		if q == nil {
+			continue
+		}
+		if !q.Clauses.Approximate() && !q.Clauses.Exact {
+			q.Clauses.Errors = []syntax.ErrorClause{{Tolerance: syntax.Tolerance{Relative: usualError}}}
+		}
+		q.Clauses.Confidence = cmp.Or(q.Clauses.Confidence, defaultConfidence)
+		statements = append(statements, exec.Statement{Query: q, Risk: risk.Of(q.Clauses.Confidence)})
 	}
+	return statements, nil
+}
+
+// queryOn reads a statement, with its views written out. It is nil unless that is a query which mentions a table.
+func (db *DB) queryOn(ctx context.Context, name, text string) (*syntax.Query, error) {
+	statement, err := syntax.Read(text)
+	written, isQuery := statement.(*syntax.Query)
+	if err != nil || !isQuery {
+		return nil, err
+	}
+	session := db.Session()
+	scope, err := session.scope()
+	if err != nil {
+		return nil, err
+	}
+	spelled, err := session.spell(ctx, written, text, scope)
+	if err != nil {
+		return nil, err
+	}
+	err = db.executor.Check(ctx, spelled.Query)
+	if spelled.Mentions(name) {
+		return spelled.Query, err
+	} else if failure, refused := errors.AsType[*duck.Error](err); refused && failure.Kind == "Parser" {
+		return nil, err
+	}
+	return nil, nil
+}
+
+// prepareFor collects what a workload's queries need, or without one, what logged queries lacked.
+func (db *DB) prepareFor(ctx context.Context, name string, workload []exec.Statement, progress upkeep.Progress) (err error) {
+	if workload == nil {
+		return db.executor.CollectLogged(ctx, name, progress.Tell)
+	}
+	for i, statement := range workload {
+		progress.Tell("preparing for the workload", float64(i)/float64(len(workload)))
+		_, failure := db.executor.Prepare(ctx, statement)
+		err = cmp.Or(err, failure)
+	}
+	return err
+}
+
+// tuneMeekly is Tune for a DB to do by itself. It gives way to any writer, and leaves a table with new files to its refresh.
+func (db *DB) tuneMeekly(ctx context.Context, name string) error {
+	now, err := db.tables.Now(ctx, name, true)
+	if err != nil || now.Snapshot == nil || !now.Home.Embedded() || len(now.Fresh) > 0 || len(now.Known) < len(now.Table.Files) {
+		return err
+	}
+	_, err = db.keeper.Tune(ctx, name, upkeep.TuneOptions{Churn: math.Inf(1), Meek: true, Report: func(upkeep.Tuning) {}})
 	return err
 }
 

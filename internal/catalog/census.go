@@ -37,6 +37,30 @@ type Summary struct {
 	Partials []duck.Column `json:"partials"`
 }
 
+// A Head is the heaviest groups of a long tail, and a bound on the weight of the others.
+type Head struct {
+	// Of is the subject of the cells.Top that it serves, and Size the groups that it has of each partition.
+	Of   string `json:"of"`
+	Size int    `json:"size"`
+	// Keys has the values of those groups. It is nil if a head is of no use.
+	Keys []HeadKey `json:"keys,omitempty"`
+	// Rests has one for each partition with groups outside the head.
+	Rests []HeadRest `json:"rests,omitempty"`
+}
+
+// A HeadKey is the values that the key at some place has in a head, as text.
+type HeadKey struct {
+	Place  int      `json:"place"`
+	Values []string `json:"values"`
+	Null   bool     `json:"null,omitempty"`
+}
+
+// A HeadRest is the values of a partition's keys, as text or NULL, and the most that a group of it outside the head weighs.
+type HeadRest struct {
+	Partition []*string `json:"partition,omitempty"`
+	Weight    float64   `json:"weight"`
+}
+
 // A Bundle is the source files, with ids from First to Last, that a census counts
 // together. Its rows in the census carry First.
 type Bundle struct {

@@ -8,7 +8,7 @@ import (
 )
 
 // A Template is what the log keeps of a query: the columns that it filters and
-// groups by, and never a literal.
+// groups by, what it cost and how it ended, and never a literal.
 type Template struct {
 	Table   string   `json:"table"`
 	Columns []string `json:"columns"`
@@ -16,7 +16,17 @@ type Template struct {
 	Keys []string `json:"keys,omitempty"`
 	// Uncached says instead that Columns are all that it read of the table, and that the column cache lacked some.
 	Uncached bool `json:"uncached,omitempty"`
+	// Panel says instead that it lacked one.
+	Panel *PanelSpec `json:"panel,omitempty"`
+	// Seconds is how long the query took, and Outcome names the rungs that answered, if any but the files did.
+	Seconds float64 `json:"seconds,omitempty"`
+	Outcome string  `json:"outcome,omitempty"`
+	// Families has the deepest step that it read of each that met its goal.
+	Families map[string]Step `json:"families,omitempty"`
 }
+
+// Sampled is the Outcome of a query that the samples answered.
+const Sampled = "samples"
 
 // logBytes is the size at which the log starts afresh. The one before it is kept.
 const logBytes = 256 << 10

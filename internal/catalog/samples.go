@@ -66,6 +66,11 @@ type Family struct {
 	// Key names that column. Families with the same Salt draw the same values of it.
 	Key  string `json:"key,omitempty"`
 	Salt uint64 `json:"salt,omitempty,string"`
+	// Collected says that it is a Panel's, and Weighted that its keys have classes.
+	Collected bool `json:"collected,omitempty"`
+	Weighted  bool `json:"weighted,omitempty"`
+	// Glimpse says that it is the base family, in which a value of Key counts as drawn once any row with it is.
+	Glimpse bool `json:"-"`
 	// Pinned says that a user made the family, so tuning leaves it alone.
 	Pinned bool `json:"pinned,omitempty"`
 	// FixedCap says, while it is being built, that a user chose its cap.
@@ -90,10 +95,17 @@ func (f *Family) Base() bool { return !f.Stratified() && !f.Keyed() }
 // Keyed reports whether the family draws the values of a column.
 func (f *Family) Keyed() bool { return f.Key != "" }
 
-// KeyStep is SQL for a row's step in a keyed family, which is NULL where its key is.
-// MD5 of the key's text is the same in every engine and version, and for every integer type.
+// KeyStep is SQL for a row's step in a keyed family, if its class is 0. In one that is built with the samples it is NULL
+// where the key is, and comes from the MD5 of the key's text: that is the same in every engine and version, and for every integer type.
 func (f *Family) KeyStep() string {
-	return StepOf(Uniform(fmt.Sprintf("(md5_number_lower('%d:' || %s::VARCHAR) // 4096)", f.Salt, duck.Name(f.Key))))
+	switch {
+	case f.Glimpse:
+		return fmt.Sprintf("%d::SMALLINT", f.Pilot)
+	case f.Collected:
+		return StepOf(Uniform(fmt.Sprintf("(hash(xor(hash(%s), %d::UBIGINT)) >> 12)", duck.Name(f.Key), f.Salt)))
+	default:
+		return StepOf(Uniform(fmt.Sprintf("(md5_number_lower('%d:' || %s::VARCHAR) // 4096)", f.Salt, duck.Name(f.Key))))
+	}
 }
 
 // Uniform is SQL that turns 52 random bits into a number in (0, 1).
@@ -140,7 +152,7 @@ func (f *Family) OwnColumns() []string {
 	if f.Stratified() {
 		return []string{FileColumn, ClassColumn, StepColumn, StratumColumn}
 	}
-	if f.Keyed() {
+	if f.Keyed() && !f.Glimpse {
 		return []string{FileColumn, ClassColumn, StepColumn, UnitColumn}
 	}
 	return []string{FileColumn, ClassColumn, StepColumn}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -40,10 +41,16 @@ type Statistic struct {
 	Census   *Census  `json:"census,omitempty"`
 	Profile  *Profile `json:"profile,omitempty"`
 	Summary  *Summary `json:"summary,omitempty"`
+	Head     *Head    `json:"head,omitempty"`
+	Panel    *Panel   `json:"panel,omitempty"`
 	// Unsettled records only that the samples left a query open, whose shape the subject names.
 	// Hopeless adds that they could settle none of it.
 	Unsettled bool `json:"unsettled,omitempty"`
 	Hopeless  bool `json:"hopeless,omitempty"`
+	// Settled records that they met the goal of such a query, given all the rows that it asked for.
+	Settled bool `json:"settled,omitempty"`
+	// Saves is the seconds that the query which needed it took without it.
+	Saves float64 `json:"saves,omitempty"`
 	// Classes has the ranges of Expression.
 	Expression string                  `json:"expression,omitempty"`
 	Classes    map[FileID][]ClassStats `json:"classes,omitempty"`
@@ -58,11 +65,21 @@ func (l *Statistic) cells() *Census {
 	c := l.Census
 	if l.Summary != nil {
 		c = &l.Summary.Census
+	} else if l.Panel != nil {
+		c = &l.Panel.Census
 	}
 	if c == nil || c.File == "" {
 		return nil
 	}
 	return c
+}
+
+// Bytes is the size of the statistic's Parquet file.
+func (l *Statistic) Bytes() int64 {
+	if c := l.cells(); c != nil {
+		return c.Bytes
+	}
+	return 0
 }
 
 // coarsestClock is the longest tick with which a file system keeps times.
@@ -166,43 +183,67 @@ func (l Statistics) SetUsed(statistic *Statistic, used time.Time) {
 
 // The caps on the statistics of one table.
 const (
-	maxStatistics     = 256
-	maxStatisticBytes = 256 << 20
+	maxStatistics = 384
 	// maxUnused caps those that have not been Reused, so that a query that differs
 	// each time, as one with now() does, cannot crowd the others out.
-	maxUnused = 64
+	maxUnused = 192
 )
 
 // Keep parts statistics into those that fit the caps, with at most so many that have not been
 // Reused, and the rest. It prefers the ones that were used last.
 func Keep(statistics []*Statistic, unused int) (kept, evicted []*Statistic) {
-	var bytes int64
 	latestFirst := func(a, b *Statistic) int { return b.Used.Compare(a.Used) }
 	for _, statistic := range slices.SortedStableFunc(slices.Values(statistics), latestFirst) {
-		size := int64(0)
-		if c := statistic.cells(); c != nil {
-			size = c.Bytes
-		}
-		if len(kept) == maxStatistics || bytes+size > maxStatisticBytes || !statistic.Reused() && unused == 0 {
+		if len(kept) == maxStatistics || !statistic.Reused() && unused == 0 {
 			evicted = append(evicted, statistic)
 			continue
 		}
 		if !statistic.Reused() {
 			unused--
 		}
-		bytes += size
 		kept = append(kept, statistic)
 	}
 	return kept, evicted
 }
 
-// Evict removes the statistics that do not fit the caps.
-func (l Statistics) Evict() {
-	_, evicted := Keep(l.Read(), maxUnused)
-	for _, statistic := range evicted {
-		Remove(l.path(statistic))
-		if c := statistic.cells(); c != nil {
-			Remove(filepath.Join(l.samplesDir, c.File))
+// worth is the time that the statistic saves for each of its bytes. It fades as it goes unused.
+func (l *Statistic) worth(now time.Time) float64 {
+	const leastSaved, fading = 0.1, 10 * time.Minute
+	return max(l.Saves, leastSaved) / float64(l.Bytes()+1) / (fading + now.Sub(l.Used).Abs()).Seconds()
+}
+
+// Evict removes the statistics that do not fit the caps, and those of least worth until the rest fit in so many bytes.
+func (l Statistics) Evict(bytes int64) {
+	kept, evicted := Keep(l.Read(), maxUnused)
+	now := time.Now()
+	slices.SortStableFunc(kept, func(a, b *Statistic) int { return cmp.Compare(b.worth(now), a.worth(now)) })
+	for _, statistic := range kept {
+		if statistic.Bytes() > bytes {
+			evicted = append(evicted, statistic)
+		} else {
+			bytes -= statistic.Bytes()
 		}
 	}
+	for _, statistic := range evicted {
+		l.Remove(statistic)
+	}
+}
+
+// Remove deletes a statistic.
+func (l Statistics) Remove(statistic *Statistic) {
+	Remove(l.path(statistic))
+	if c := statistic.cells(); c != nil {
+		Remove(filepath.Join(l.samplesDir, c.File))
+	}
+}
+
+// Link saves a statistic of another version of the same samples, whose file it shares under a new name.
+func (l Statistics) Link(statistic *Statistic, file string) error {
+	if c := statistic.cells(); c != nil {
+		if err := os.Link(filepath.Join(l.samplesDir, c.File), filepath.Join(l.samplesDir, file)); err != nil {
+			return err
+		}
+		c.File = file
+	}
+	return l.Save(statistic)
 }

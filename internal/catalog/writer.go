@@ -27,11 +27,12 @@ type Writer struct {
 	// Looking says that it came from Look. Close then leaves the store as it was found, leftovers and all.
 	Looking bool
 
-	lock    *flock.Flock
-	found   []*Table // the tables at the start
-	copies  Seals    // those of the manifest on disk
-	folders []string // that this writer made
-	scratch string
+	lock      *flock.Flock
+	found     []*Table // the tables at the start
+	copies    Seals    // those of the manifest on disk
+	folders   []string // that this writer made
+	scratch   string
+	lockStamp Stamp // as it was when it tried the lock
 }
 
 // Begin waits for the store's lock, calling waiting once if another writer has it.
@@ -54,9 +55,13 @@ func (s Store) Look(ctx context.Context, waiting func()) (*Writer, error) {
 func (s Store) lock(ctx context.Context, waiting func(), looking bool) (*Writer, error) {
 	path := filepath.Join(s.Dir, lockName)
 	w := &Writer{Store: s, Looking: looking, lock: flock.New(path, flock.SetPermissions(fileMode))}
+	w.lockStamp, _ = StampOf(path)
 	locked, err := w.lock.TryLock()
 	if err == nil && !locked {
 		waiting()
+		if ctx.Err() == nil {
+			_ = os.Chtimes(path, time.Time{}, time.Now()) // which a writer that yields watches for
+		}
 		_, err = w.lock.TryLockContext(ctx, 50*time.Millisecond)
 	}
 	// A read-only copy of a store may have no lock, and then it has no writer either.
@@ -68,6 +73,16 @@ func (s Store) lock(ctx context.Context, waiting func(), looking bool) (*Writer,
 	}
 	w.found, w.copies = slices.Clone(w.Manifest.Tables), w.Manifest.copies()
 	return w, nil
+}
+
+// Yield calls a function as soon as another writer waits for the lock, unless the context ends first.
+func (w *Writer) Yield(ctx context.Context, giveWay func()) {
+	for ctx.Err() == nil {
+		if stamp, _ := StampOf(filepath.Join(w.Store.Dir, lockName)); stamp != w.lockStamp {
+			giveWay()
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
 }
 
 func (m *Manifest) copies() (all Seals) {

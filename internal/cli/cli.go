@@ -77,7 +77,9 @@ or PRESERVE ORDER to have it answered from samples. Any other query is exact.`,
 	root.PersistentFlags().Func("memory",
 		"cap the memory of queries, cached samples and builds at this `size`, such as 2GB", size(&a.options.MemoryBytes))
 	root.PersistentFlags().StringVar(&a.cacheSize, "cache", os.Getenv("BALLPARK_CACHE"),
-		"cap the column cache on disk at this `size`; 0 turns it off (default the tables' own size; also BALLPARK_CACHE)")
+		"cap the column cache and the summaries at this `size`; 0 turns the cache off (default the tables' own size; also BALLPARK_CACHE)")
+	root.PersistentFlags().BoolVar(&a.options.NoSelfTuning, "no-self-tuning", os.Getenv("BALLPARK_NO_SELF_TUNING") != "",
+		"collect and build nothing between queries; tune then does (also BALLPARK_NO_SELF_TUNING=1)")
 	root.AddCommand(a.demo(), a.add(), a.query(), a.shell(), a.tables())
 	root.AddCommand(a.refresh(), a.tune(), a.cache(), a.check(), a.drop(), a.serve(), a.attend(), version())
 	root.SetVersionTemplate("ballpark {{.Version}}\n")

@@ -30,6 +30,8 @@ type job struct {
 	// run says whether doing it again would gain nothing.
 	run    func(context.Context) (final bool)
 	wanted int
+	// meek says that it always yields, however often it is wanted.
+	meek bool
 }
 
 // A collector runs jobs one at a time, between queries. A query that starts cancels the running one,
@@ -100,7 +102,9 @@ func (c *collector) add(j *job) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if i := slices.IndexFunc(c.jobs, func(other *job) bool { return other.subject == j.subject }); i >= 0 {
-		c.jobs[i].wanted++
+		if !j.meek {
+			c.jobs[i].wanted++
+		}
 	} else if len(c.jobs) < maxJobs && !c.closed {
 		j.wanted = 1
 		c.jobs = append(c.jobs, j)
@@ -125,6 +129,8 @@ func (c *collector) learn(subject string) {
 	}
 	c.known[subject] = time.Now()
 }
+
+func (c *collector) forget(subject string) { c.change(func() { delete(c.known, subject) }) }
 
 func (c *collector) work() {
 	for {

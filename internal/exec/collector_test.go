@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"slices"
 	"testing"
 )
 
@@ -54,5 +55,21 @@ func TestAJobThatIsWantedOftenStopsYielding(t *testing.T) {
 	e.Close()
 	if running.Err() == nil {
 		t.Error("it outlived the executor")
+	}
+}
+
+func TestATableIsTunedOnceItsQueriesHaveSpentEnough(t *testing.T) {
+	for passive, want := range map[bool][]string{false: {"a"}, true: nil} {
+		var tuned []string
+		e := &Executor{Passive: passive, Tune: func(_ context.Context, table string) error {
+			tuned = append(tuned, table)
+			return nil
+		}}
+		for _, table := range []string{"a", "b", "a"} {
+			(&execution{executor: e}).tuneIfDue(table, worthTuning/2)
+		}
+		if err := e.Collected(t.Context()); err != nil || !slices.Equal(tuned, want) {
+			t.Errorf("it tuned %v: %v", tuned, err)
+		}
 	}
 }

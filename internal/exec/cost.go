@@ -2,10 +2,12 @@ package exec
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
+	"github.com/ballpark-sql/ballpark/internal/exec/refine"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
@@ -70,3 +72,32 @@ func (Costs) Crowded(cells int64, table *catalog.Snapshot) bool { return 8*cells
 
 // Noticeable reports whether a pass over a table takes longer than a command needs to start.
 func (Costs) Noticeable(table *catalog.Snapshot) bool { return table.Files.Rows() >= 1<<22 }
+
+// cheaper is a refine.Options.Cheaper for a frame. It asks the store and the files only once the looks have cost something.
+func (x *execution) cheaper(ctx context.Context, frame *access.Frame) func(effort float64) string {
+	const (
+		// A file's footer takes as long to read as fileRows, and a sampled row in memory an eighth as long as a row of a file.
+		fileRows, quickerRows = 5000, 8
+		// A pass over the column cache takes as long as the cold looks at one row in cacheShare.
+		cacheShare = 128
+	)
+	table := frame.Plan.Table
+	rows := float64(table.Files.Rows())
+	if frame.Keyed != nil || !x.costs.Noticeable(table) || !x.tables[0].Home.Embedded() {
+		return nil
+	}
+	unskipped := sync.OnceValue(func() float64 { return frame.Unskipped(ctx) })
+	cached := sync.OnceValue(func() bool { return !x.rehearsal && !x.rehearsed(ctx) && x.atHand(ctx) != nil })
+	return func(effort float64) string {
+		switch {
+		case effort <= 2*refine.LookRows:
+			return ""
+		case len(x.plan.Root.Scans()) == 1 && 16*unskipped() < 1 && effort > rows*unskipped()/quickerRows+fileRows*float64(len(table.Files)):
+			return "the files are sorted so that its filter passes over nearly all of them, which is quicker than sampling"
+		case effort > rows/cacheShare && cached():
+			return "its cells cost less than reading on"
+		default:
+			return ""
+		}
+	}
+}

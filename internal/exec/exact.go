@@ -27,7 +27,7 @@ func (e *Executor) Verify(ctx context.Context, q *syntax.Query) (*Result, error)
 // withScalars runs the exact node of each scalar subquery, once for each version of its tables.
 func (x *execution) withScalars(ctx context.Context, p *plan.Plan) (*plan.Plan, error) {
 	for len(p.Scalars) > 0 {
-		values, err := x.scalars(ctx, p.Scalars, true)
+		values, err := x.scalars(ctx, p.Bound, p.Scalars, true)
 		if err != nil {
 			return nil, err
 		}
@@ -38,14 +38,18 @@ func (x *execution) withScalars(ctx context.Context, p *plan.Plan) (*plan.Plan, 
 	return p, nil
 }
 
-// scalars gives the values of some. Unless it may run them, one that has not been run is nil.
-func (x *execution) scalars(ctx context.Context, scalars []*plan.Scalar, run bool) (values []*syntax.Expr, err error) {
+// scalars gives the values of some. Unless it may run them on the files, one that has not been run and has no cells is nil.
+func (x *execution) scalars(ctx context.Context, bound plan.Bound, scalars []*plan.Scalar, run bool) (values []*syntax.Expr, err error) {
 	ctx, cancel := until(ctx, x.deadline())
 	defer cancel()
 	for _, scalar := range scalars {
 		version, sql := scalar.Tables.Version(), scalar.Tables.Under((*catalog.Snapshot).Whole, scalar.SQL)
 		value := x.executor.Binder.Known(ctx, version, sql)
-		if run {
+		if value == nil {
+			value = x.scalarFromCells(ctx, bound, scalar)
+			x.executor.Binder.Keep(ctx, version, sql, value)
+		}
+		if value == nil && run {
 			x.tracef("exact scalar")
 			if value, err = x.executor.Binder.LiteralOver(ctx, version, sql); err != nil {
 				return nil, err
@@ -54,6 +58,24 @@ func (x *execution) scalars(ctx context.Context, scalars []*plan.Scalar, run boo
 		values = append(values, value)
 	}
 	return values, nil
+}
+
+// scalarFromCells is nil if no cells give the value.
+func (x *execution) scalarFromCells(ctx context.Context, bound plan.Bound, scalar *plan.Scalar) (value *syntax.Expr) {
+	r, err := bound.ReduceScalar(scalar)
+	if err != nil || r.Scalars != nil || !x.executor.Tables.Embedded(scalar.Tables) {
+		return nil
+	}
+	x.scalarParts = append(x.scalarParts, r.AllParts()...)
+	rungs := x.withCells(ctx, r, func(sql string) (err error) {
+		value, err = x.executor.Binder.Literal(ctx, "SELECT ("+sql+")")
+		return err
+	})
+	if rungs == "" {
+		return nil
+	}
+	x.tracef("scalar from cells: %s", rungs)
+	return value
 }
 
 // exactInTime answers exactly within any time limit, from cells or else from the files.

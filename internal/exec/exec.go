@@ -43,7 +43,6 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/stats/risk"
 	"github.com/ballpark-sql/ballpark/internal/store/collect"
 	"github.com/ballpark-sql/ballpark/internal/store/tables"
-	"github.com/ballpark-sql/ballpark/internal/store/tune"
 )
 
 // An Executor runs queries on one store. It is safe for concurrent use.
@@ -60,11 +59,18 @@ type Executor struct {
 	Inline atomic.Bool
 	// ResultBytes caps an exact result that is held whole, unless the context has a limit.
 	ResultBytes int64
+	// StatisticBytes caps the statistics of a table.
+	StatisticBytes func(*catalog.Snapshot) int64
+	// Tune, if set, chooses a table's samples anew between queries.
+	Tune func(ctx context.Context, table string) error
+	// Passive has it collect and tune nothing between queries, nor at the end of one.
+	Passive bool
 
 	collector collector
 
 	mu      sync.Mutex
 	samples map[string]*access.Table // by the table's name
+	spent   map[string]time.Duration // past the samples, since each table was tuned
 }
 
 // A Statement is a query, and what its caller wants of it.
@@ -73,6 +79,8 @@ type Statement struct {
 	Query *syntax.Query
 	Risk  risk.Risk
 	Began time.Time
+	// Took, for Prepare, is how long it took unprepared.
+	Took time.Duration
 	// Borders are the pairs of a PRESERVE NEIGHBORS.
 	Borders goal.Borders
 	// Interim, if set, receives the result so far after each look but the last.
@@ -116,15 +124,26 @@ type execution struct {
 	handed    int // rows, to Part
 	// rehearsal says that nobody waits for the answer.
 	rehearsal bool
-	inline    bool // as the executor was when it began
+	// weighing says that it is a rehearsal before the samples change, so that no panel is worth collecting yet.
+	weighing bool
+	// mixing says that it is a rehearsal which has cached its columns, and so may finish groups from them.
+	mixing bool
+	inline bool // as the executor was when it began
 	// mode is the context's, for the work that it leaves.
 	mode duck.Mode
 
 	// deferred are the statistics that it did without, and uncached the passes for which the cache lacked a column.
 	deferred []*collect.Need
 	uncached []*cells.Pass
+	// scalarParts are those of its scalar subqueries.
+	scalarParts []*plan.Part
+	// headless says that a head has proved too small for it.
+	headless bool
 	// reducible says that cells could answer it.
 	reducible bool
+	// cheapPass is its ownPass, once that has been weighed.
+	cheapPass      *cells.Pass
+	weighedOwnPass bool
 	// finishedBy names the rungs that gave the open groups of a mixed answer.
 	finishedBy string
 
@@ -147,8 +166,10 @@ func (e *Executor) Run(ctx context.Context, s Statement) (*Result, error) {
 	x.mode = duck.ModeOf(ctx)
 	result, err := x.climb(ctx)
 	if failure, _ := errors.AsType[*fault.Error](err); result != nil {
+		x.log(result)
 		x.leaveGroundwork(result)
 	} else if failure != nil && failure.Code == fault.Deadline {
+		x.log(&Result{Scanned: true})
 		x.leaveGroundwork(&Result{Scanned: true})
 	}
 	return result, err
@@ -167,9 +188,6 @@ func (x *execution) climb(ctx context.Context) (*Result, error) {
 		}
 	}
 	sampled, err := x.estimate(ctx, stamp, err)
-	for _, template := range tune.TemplatesOf(x.plan) {
-		x.executor.Tables.Store.Log(template)
-	}
 	best, open := sampled.Estimate, cmp.Or(refusal(err), sampled.Open)
 	switch {
 	case ctx.Err() != nil && (err != nil || open != nil):

@@ -11,6 +11,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
 	"github.com/ballpark-sql/ballpark/internal/exec/layer"
 	"github.com/ballpark-sql/ballpark/internal/exec/refine"
+	"github.com/ballpark-sql/ballpark/internal/source/home"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/store/census"
@@ -49,30 +50,34 @@ func (e *Executor) Explain(ctx context.Context, s Statement) (*Explanation, erro
 	if open == nil {
 		return explanation, err
 	}
-	// Only DuckDB can say whether the query is valid, and only its tables' home whether it can run.
-	exposed, err := e.Tables.Expose(ctx, s.Query, false)
-	if err != nil {
+	if err := e.Check(ctx, s.Query); err != nil {
 		return nil, err
-	}
-	if err := exposed.Home.Check(ctx, x.request(s.Query.SQL, exposed.Tables)); err != nil {
-		return nil, exposed.Explain(err)
 	}
 	explanation = &Explanation{Lines: []string{"exact: " + open.Why}}
 	x.describeCells(ctx, explanation)
 	return explanation, nil
 }
 
+// Check gives any fault of a query's. Only DuckDB can say whether it is valid, and only its tables' home whether it can run.
+func (e *Executor) Check(ctx context.Context, q *syntax.Query) error {
+	exposed, err := e.Tables.Expose(ctx, q, false)
+	if err != nil {
+		return err
+	}
+	return exposed.Explain(exposed.Home.Check(ctx, home.Exact{SQL: q.SQL, Query: q, Mentioned: exposed.Tables}))
+}
+
 // describeCells says which rungs would give the exact answer in place of the files, if any would.
 func (x *execution) describeCells(ctx context.Context, e *Explanation) {
-	_, supplies := x.atHand(ctx)
-	if supplies == nil {
+	all := x.atHand(ctx)
+	if all == nil {
 		return
 	}
 	var rows int64
-	for _, s := range supplies {
+	for _, s := range all.flat() {
 		rows += s.rows()
 	}
-	e.addf("exact from: the %s, reading about %d rows", rungsOf(supplies), rows)
+	e.addf("exact from: the %s, reading about %d rows", all.rungs(), rows)
 }
 
 func (x *execution) explain(ctx context.Context) (*Explanation, error) {
@@ -129,13 +134,16 @@ func (x *execution) describe(e *Explanation, s *plan.Scan, f *forecast) {
 	if fresh := s.Table.Fresh; len(fresh) > 0 {
 		e.addf("not sampled, and read in full: %d rows in %d file(s)", fresh.Rows(), len(fresh))
 	}
+	if s.PerKey != nil {
+		e.addf("its subquery runs on all the rows of some values of %s", syntax.Spelled(s.PerKey.Key))
+	}
 	if s.Joins != nil {
 		e.addf("joined to: %s", joinedTo(s))
 	}
 	switch {
 	case f.census != "":
 		e.addf("groups: at most %d, by the %s", f.groups, f.census)
-	case len(s.Keys) > 0 && x.clauses.IgnoreBelow == 0:
+	case len(s.Keys) > 0 && x.clauses.IgnoreBelow == 0 && s.PerKey == nil:
 		e.addf("groups: at least %d; the first run takes one exact pass to list them", f.groups)
 	}
 	if len(f.paths) == 0 {
@@ -206,7 +214,11 @@ func (x *execution) forecast(ctx context.Context, s *plan.Scan) (*forecast, erro
 	}
 	for _, share := range profiledErrors {
 		clauses := x.clauses
-		clauses.Errors = []syntax.ErrorClause{{Tolerance: syntax.Tolerance{Relative: share}}}
+		tolerance := syntax.Tolerance{Relative: share}
+		if s.Tolerance != nil && s.Tolerance.OfMax > 0 {
+			tolerance = syntax.Tolerance{OfMax: share}
+		}
+		clauses.Errors = []syntax.ErrorClause{{Tolerance: tolerance}}
 		variant, err := plan.Build(ctx, x.executor.Binder, x.toPlan(ctx, clauses))
 		if err == nil {
 			variant, err = x.withScalars(ctx, variant)
@@ -231,7 +243,7 @@ func (x *execution) forecast(ctx context.Context, s *plan.Scan) (*forecast, erro
 
 // fill follows the paths of the node's first frame until every point has one.
 func (f *forecast) fill(ctx context.Context, node *sampled) error {
-	frames, err := node.table.Frames(node.request)
+	frames, err := node.table.Frames(ctx, node.request)
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,11 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
+	"github.com/ballpark-sql/ballpark/internal/exec/refine"
 	"github.com/ballpark-sql/ballpark/internal/scan/cached"
 	"github.com/ballpark-sql/ballpark/internal/sql/cells"
+	"github.com/ballpark-sql/ballpark/internal/sql/join"
+	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/store/summary"
 )
@@ -21,6 +24,7 @@ const (
 	prepared     = "prepared"
 	fillingFails = "filling fails"
 	tooManyCells = "too many cells"
+	beyondHeads  = "beyond the heads"
 )
 
 func (x *execution) subject(what string) string { return x.versions() + what + x.shape() }
@@ -35,17 +39,15 @@ func (x *execution) versions() (versions string) {
 }
 
 // leaveGroundwork queues what would have made the statement faster, now that it has its result.
-// An Inline executor only logs the columns, for CacheLogged.
 func (x *execution) leaveGroundwork(result *Result) {
 	e := x.executor
-	if x.inline {
-		for _, pass := range x.uncached {
-			e.Tables.Store.Log(catalog.Template{Table: pass.Table.Table.Name, Columns: pass.Reads(), Uncached: true})
-		}
+	if x.inline || e.Passive {
 		return
 	}
+	took := time.Since(x.statement.Began)
 	for _, need := range x.deferred {
 		e.collector.add(&job{subject: x.versions() + need.Subject, mode: x.mode, run: func(ctx context.Context) bool {
+			need.Saves = took
 			_, err := need.Collect(ctx)
 			return err != nil
 		}})
@@ -54,7 +56,7 @@ func (x *execution) leaveGroundwork(result *Result) {
 	if x.finishedBy == "" && (!slow || !x.reducible && x.deferred == nil) {
 		return
 	}
-	again := Statement{Query: x.statement.Query, Risk: x.statement.Risk, Borders: x.statement.Borders}
+	again := Statement{Query: x.statement.Query, Risk: x.statement.Risk, Borders: x.statement.Borders, Took: took}
 	j := &job{subject: x.subject(prepared), run: func(ctx context.Context) bool {
 		final, _ := e.Prepare(ctx, again)
 		return final
@@ -76,30 +78,74 @@ func (e *Executor) Prepare(ctx context.Context, s Statement) (final bool, err er
 	s.Began = time.Now()
 	x := e.begin(s)
 	x.clauses.TimeLimit, x.rehearsal, x.mode = 0, true, duck.ModeOf(ctx)
-	open, hopeless := true, true
+	open := &refine.Open{}
 	if x.clauses.Approximate() {
-		stamp := e.Tables.Store.Stamp()
-		sampled, err := x.estimate(ctx, stamp, x.prepare(ctx))
-		open = err != nil || sampled.Open != nil
-		hopeless = sampled.Open == nil || sampled.Open.Groups == nil
+		open = x.rehearse(ctx)
 	}
-	reduction := x.reduce(ctx)
-	if reduction == nil || ctx.Err() != nil {
-		return open, ctx.Err()
+	var parts []*plan.Part
+	if reduction := x.reduce(ctx); reduction != nil {
+		parts = reduction.AllParts()
 	}
-	for _, pass := range reduction.Passes {
-		samples, _ := x.samplesOf(pass.Table) // the cache does without
-		err = errors.Join(err, x.cacheColumns(ctx, pass, samples))
-		if open && samples != nil && x.summaryOf(ctx, pass) == nil {
-			err = errors.Join(err, x.summarise(ctx, pass, samples))
-		}
-		final = final || open && x.summaryOf(ctx, pass) == nil
+	if parts == nil && x.scalarParts == nil || ctx.Err() != nil {
+		return open != nil, ctx.Err()
 	}
-	if open && x.plan != nil && x.samples != nil && x.clauses.Approximate() {
-		_, unmarked := summary.Unsettled(x.samples[0].Library(), x.shape(), hopeless).Collect(ctx)
-		err = errors.Join(err, unmarked)
+	for i, part := range slices.Concat(parts, x.scalarParts) {
+		served, failure := x.preparePart(ctx, part, open != nil || i >= len(parts))
+		final, err = final || open != nil && !served, errors.Join(err, failure)
+	}
+	if x.plan != nil && x.samples != nil && x.clauses.Approximate() {
+		err = errors.Join(err, x.mark(ctx, open))
 	}
 	return final, err
+}
+
+// rehearse runs the sampled nodes, and gives what they leave open.
+func (x *execution) rehearse(ctx context.Context) *refine.Open {
+	sampled, err := x.estimate(ctx, x.executor.Tables.Store.Stamp(), x.prepare(ctx))
+	if err != nil {
+		return &refine.Open{}
+	}
+	return sampled.Open
+}
+
+// mark records how the samples did for the statement's shape.
+func (x *execution) mark(ctx context.Context, open *refine.Open) error {
+	library, hopeless := x.samples[0].Library(), open != nil && x.hopeless(ctx, open)
+	mark := summary.Unsettled(library, x.shape(), hopeless)
+	if old, _ := library.Find(ctx, mark.Subject); old != nil && old.Hopeless != hopeless && ctx.Err() == nil {
+		library.Remove(func(s *catalog.Statistic) bool { return s.Subject == mark.Subject })
+	}
+	if open == nil {
+		mark = summary.Settled(library, x.shape())
+	}
+	_, err := mark.Collect(ctx)
+	return err
+}
+
+// hopeless reports whether the samples had better not be tried for such a query, since not even a mixed answer would come of them.
+func (x *execution) hopeless(ctx context.Context, open *refine.Open) bool {
+	x.mixing = true
+	return open.Groups == nil || x.mayMix(ctx) && x.rehearse(ctx) != nil
+}
+
+// preparePart caches a part's columns. If it is open, it also stores a summary, and reports whether one serves it.
+func (x *execution) preparePart(ctx context.Context, part *plan.Part, open bool) (served bool, err error) {
+	const fewCells = 1 << 15
+	samples, _ := x.samplesOf(part.Pass.Table) // the cache does without
+	err = x.cacheColumns(ctx, part.Pass, samples)
+	varies := func(j *join.Join) bool { return j.Reduced && part.Subqueries[j].HasLiterals() }
+	if !open || samples == nil || slices.ContainsFunc(part.Pass.Joins, varies) {
+		return false, err
+	}
+	if x.summaryOf(ctx, part.Pass) == nil {
+		err = errors.Join(err, x.summarise(ctx, part.Pass, samples))
+	}
+	if whole := x.summaryOf(ctx, part.Pass); part.Top != nil && (whole == nil || whole.Rows > fewCells) {
+		_, failure := x.collectHead(ctx, part, samples)
+		err = errors.Join(err, failure)
+	}
+	_, served = x.fromSummary(ctx, part)
+	return served, err
 }
 
 // cacheColumns fills the cache for a pass, unless that has so many cells that DuckDB would be as fast.
@@ -132,33 +178,6 @@ func (e *Executor) fill(ctx context.Context, pass *cells.Pass) error {
 	return err
 }
 
-// CacheLogged caches the columns of a table that logged queries have lacked.
-func (e *Executor) CacheLogged(ctx context.Context, name string, progress func(stage string, done float64)) error {
-	now, err := e.Tables.Now(ctx, name, false)
-	if err != nil || e.Columns == nil || now.Snapshot == nil || !now.Home.Embedded() {
-		return err
-	}
-	lacked := map[string]bool{}
-	for _, template := range e.Tables.Store.Logged() {
-		for _, column := range template.Columns {
-			lacked[column] = lacked[column] || template.Uncached && catalog.SameName(template.Table, name)
-		}
-	}
-	for i, column := range now.Columns {
-		if !lacked[column.Name] || !column.Type.Native() {
-			continue
-		}
-		if progress != nil {
-			progress("caching columns", float64(i)/float64(len(now.Columns)))
-		}
-		least := cells.Partial{Func: cells.Min, Args: []*syntax.Expr{syntax.Col(column.Name)}, Type: column.Type}
-		if err := e.fill(ctx, &cells.Pass{Table: now.Snapshot, Columns: now.Columns, Partials: []cells.Partial{least}}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // unfiltered is the pass whose cells would serve one under any literals, or nil.
 func (x *execution) unfiltered(ctx context.Context, pass *cells.Pass, samples *access.Table) *cells.Pass {
 	wide := pass.Unfiltered(samples.Few, func(e *syntax.Expr) duck.Type {
@@ -174,44 +193,60 @@ func (x *execution) unfiltered(ctx context.Context, pass *cells.Pass, samples *a
 // summarise stores the summary that serves a pass, if that is small enough.
 func (x *execution) summarise(ctx context.Context, pass *cells.Pass, samples *access.Table) (err error) {
 	if wide := x.unfiltered(ctx, pass, samples); wide != nil {
-		_, err = summary.Need(samples.Library(), wide, samples.Glance(), x.knownCells).Collect(ctx)
+		_, err = x.collect(ctx, summary.Need(samples.Library(), wide, samples.Glance(), x.knownCells))
 	}
 	return cmp.Or(err, ctx.Err())
 }
 
-// keepOwnPass has an Inline executor store the summary of the statement's one pass, where that costs
-// about what the exact query would. It reports whether it did, and the summary then gives the answer.
-func (x *execution) keepOwnPass(ctx context.Context) bool {
-	if !x.inline || x.clauses.TimeLimit > 0 || !x.reducible {
-		return false
+// ownPass gives the statement's one pass, if an Inline executor could store its summary at about the cost of the exact query.
+func (x *execution) ownPass(ctx context.Context) *cells.Pass {
+	if x.weighedOwnPass || !x.inline || x.executor.Passive || x.clauses.TimeLimit > 0 {
+		return x.cheapPass
 	}
+	x.weighedOwnPass = true
 	r := x.reduce(ctx)
-	if r == nil || len(r.Passes) > 1 || r.Repeats() || !x.costs.Noticeable(r.Passes[0].Table) || x.summaryOf(ctx, r.Passes[0]) != nil {
-		return false
+	if r == nil || len(r.AllParts()) > 1 || r.Repeats() {
+		return nil
 	}
-	pass := r.Passes[0]
+	pass := r.Parts[0].Pass
 	samples, err := x.samplesOf(pass.Table)
-	if err != nil {
+	if err != nil || !x.costs.Noticeable(pass.Table) || x.summaryOf(ctx, pass) != nil {
+		return nil
+	}
+	if wide := x.unfiltered(ctx, pass, samples); wide != nil && summary.Cheap(ctx, x.executor.Engine, pass, wide, samples.Glance()) {
+		x.cheapPass = pass
+	}
+	return x.cheapPass
+}
+
+// keepOwnPass stores the summary of the ownPass, if there is one. It reports whether it did, and the summary then gives the answer.
+func (x *execution) keepOwnPass(ctx context.Context) bool {
+	if !x.reducible || x.ownPass(ctx) == nil {
 		return false
 	}
-	wide := x.unfiltered(ctx, pass, samples)
-	if wide == nil || !summary.Cheap(ctx, x.executor.Engine, pass, wide, samples.Glance()) || x.summarise(ctx, pass, samples) != nil {
+	samples, err := x.samplesOf(x.cheapPass.Table)
+	if err != nil || x.summarise(ctx, x.cheapPass, samples) != nil {
 		return false
 	}
-	x.work.RowsRead += pass.Table.Known.Rows()
+	x.work.RowsRead += x.cheapPass.Table.Known.Rows()
 	x.work.Collected = append(x.work.Collected, summaryRung)
 	return true
 }
 
-// knownCells is a summary.Source. It uses the column cache where it can.
+// knownCells is a summary.Source.
 func (x *execution) knownCells(ctx context.Context, pass *cells.Pass) (relation string, release func(), err error) {
-	table := pass.Table
-	if len(table.Fresh) == 0 {
-		if program := x.programOf(ctx, pass); program != nil {
-			if found, err := program.Run(ctx); err == nil {
-				return found.Relation, found.Release, nil
-			}
+	if table := pass.Table; len(table.Fresh) > 0 {
+		return "(" + pass.SQL("("+table.Known.Query(table.Columns)+")") + ")", func() {}, nil
+	}
+	return x.anyCells(ctx, pass)
+}
+
+// anyCells gives those of a pass from the column cache, or else from the files.
+func (x *execution) anyCells(ctx context.Context, pass *cells.Pass) (relation string, release func(), err error) {
+	if program := x.programOf(ctx, pass); program != nil {
+		if found, err := program.Run(ctx); err == nil {
+			return found.Relation, found.Release, nil
 		}
 	}
-	return "(" + pass.SQL("("+table.Known.Query(table.Columns)+")") + ")", func() {}, ctx.Err()
+	return "(" + pass.SQL("("+pass.Table.Whole()+")") + ")", func() {}, ctx.Err()
 }

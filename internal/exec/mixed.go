@@ -1,8 +1,8 @@
 package exec
 
 import (
-	"cmp"
 	"context"
+	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 )
@@ -10,16 +10,10 @@ import (
 // mayMix reports whether to finish only the open groups exactly, which takes the cache.
 // Where the whole exact answer is as cheap, that is better.
 func (x *execution) mayMix(ctx context.Context) bool {
-	if x.rehearsal || !x.tables[0].Home.Embedded() {
+	if x.rehearsal && !x.mixing || !x.tables[0].Home.Embedded() {
 		return false
 	}
-	passes, supplies := x.atHand(ctx)
-	for i, s := range supplies {
-		if !x.quick(s, passes[i]) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(x.atHand(ctx), func(s supply) bool { return !x.quick(s) })
 }
 
 // finisher is a refine.Finisher. It reads cells, and never the files.
@@ -28,22 +22,21 @@ func (x *execution) finisher(ctx context.Context, s *plan.Scan, keys [][]any) (r
 	if err != nil {
 		return nil, false
 	}
-	supplies := x.supplies(ctx, remainder, bothRungs)
-	if supplies == nil {
-		return nil, false
+	for _, part := range remainder.AllParts() {
+		if x.rehearsal && x.executor.Columns != nil {
+			_ = x.executor.fill(ctx, part.Pass) // without its columns, it is not finished
+		}
 	}
 	ctx, cancel := until(ctx, x.deadline())
 	defer cancel()
-	relations, release, err := x.gather(ctx, remainder, supplies)
-	defer release()
-	if err == nil {
-		rows, err = x.executor.Engine.Rows(ctx, remainder.Exact(relations, nil).SQL)
-	}
-	if err = cmp.Or(err, x.unaltered(supplies)); err != nil {
-		x.tracef("cells failed: %v", err)
+	rungs := x.withCells(ctx, remainder, func(sql string) (err error) {
+		rows, err = x.executor.Engine.Rows(ctx, sql)
+		return err
+	})
+	if rungs == "" {
 		return nil, false
 	}
-	x.tracef("cells: %s, for %d open groups", rungsOf(supplies), len(keys))
-	x.finishedBy = rungsOf(supplies)
+	x.tracef("cells: %s, for %d open groups", rungs, len(keys))
+	x.finishedBy = rungs
 	return rows, true
 }

@@ -56,7 +56,7 @@ func (x *execution) bind(ctx context.Context) (err error) {
 	if x.parsed, err = x.executor.Parser.Parse(ctx, x.statement.Query); err != nil {
 		return err
 	}
-	x.tables, x.samples, x.plan = nil, nil, nil
+	x.tables, x.samples, x.plan, x.work.Panels = nil, nil, nil, nil
 	x.bound, err = plan.Bind(ctx, x.executor.Binder, x.toPlan(ctx, x.clauses))
 	return err
 }
@@ -89,7 +89,11 @@ func (x *execution) toPlan(ctx context.Context, clauses syntax.Clauses) plan.Req
 		}
 		return now.Snapshot, err
 	}
-	return plan.Request{Query: x.statement.Query, Parsed: x.parsed, Clauses: clauses, Find: find, Embedded: x.executor.Tables.Embedded}
+	many := func(table *catalog.Snapshot, column string) bool {
+		samples, err := x.samplesOf(table)
+		return err == nil && samples.Many(column)
+	}
+	return plan.Request{Query: x.statement.Query, Parsed: x.parsed, Clauses: clauses, Find: find, Embedded: x.executor.Tables.Embedded, Many: many}
 }
 
 // samplesOf gives those of one of the query's tables.
@@ -113,7 +117,7 @@ func (x *execution) samplesUnaltered() error {
 			return err
 		}
 	}
-	return nil
+	return x.work.Panels.Unaltered()
 }
 
 // samplesOf loads those of a table, unless they are the ones that it last loaded of it.
@@ -127,7 +131,8 @@ func (e *Executor) samplesOf(t home.Table) (*access.Table, error) {
 	if last != nil && last.Snapshot == t.Snapshot {
 		return last, nil
 	}
-	loaded, err := access.Load(e.Engine, t.Home.Site(t.Snapshot, e.Engine), t.Snapshot, e.Tables.Store.Version(t.Table.Samples))
+	version, capBytes := e.Tables.Store.Version(t.Table.Samples), func() int64 { return e.StatisticBytes(t.Snapshot) }
+	loaded, err := access.Load(e.Engine, t.Home.Site(t.Snapshot, e.Engine), t.Snapshot, version, capBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func (x *execution) Scan(ctx context.Context, s *plan.Scan, demand layer.Demand)
 				continue
 			}
 		}
-		if err == nil && outcome.Open != nil && x.mayMix(ctx) {
+		if err == nil && outcome.Open != nil && outcome.Open.Groups != nil && x.mayMix(ctx) {
 			if mixed, err := outcome.Open.Finish(ctx, x.finisher); err == nil && mixed.Open == nil {
 				x.tracef("mixed: met")
 				return mixed, nil
@@ -89,6 +89,7 @@ type sampled struct {
 	request *access.Request
 	options refine.Options
 	trace   func(format string, args ...any)
+	cheaper func(context.Context, *access.Frame) func(effort float64) string
 
 	// best is the estimate to show if it is stopped now, and open what the best path so far left.
 	best *refine.Estimate
@@ -100,7 +101,7 @@ func (x *execution) newSampled(s *plan.Scan, demand layer.Demand) (*sampled, err
 	if err != nil {
 		return nil, err
 	}
-	node := &sampled{table: table, trace: x.tracef}
+	node := &sampled{table: table, trace: x.tracef, cheaper: x.cheaper}
 	node.request = &access.Request{
 		Plan: s, Clauses: demand.Clauses, Risk: demand.Risk, Timed: !demand.Deadline.IsZero(),
 		Scanner: x.executor.Scanner, Tables: x.samplesOf, Began: x.statement.Began, Work: &x.work,
@@ -123,7 +124,7 @@ func (n *sampled) keep(e *refine.Estimate) {
 
 // run tries each frame, and within it each path, until one meets the goal.
 func (n *sampled) run(ctx context.Context) (Outcome, error) {
-	frames, err := n.table.Frames(n.request)
+	frames, err := n.table.Frames(ctx, n.request)
 	for _, frame := range frames {
 		over := false
 		if err = frame.Prepare(ctx); err == nil {
@@ -149,7 +150,7 @@ func (n *sampled) run(ctx context.Context) (Outcome, error) {
 // follow is an access.Follow.
 func (n *sampled) follow(ctx context.Context, frame *access.Frame, path *access.Path) (*access.Failure, error) {
 	options := n.options
-	options.Answered = n.best != nil
+	options.Answered, options.Cheaper = n.best != nil, n.cheaper(ctx, frame)
 	result, err := refine.Run(ctx, frame, path, options)
 	n.keep(result.Estimate)
 	if err != nil {
@@ -161,7 +162,7 @@ func (n *sampled) follow(ctx context.Context, frame *access.Frame, path *access.
 	case open == nil:
 		n.best, n.open = result.Estimate, nil
 		return nil, nil
-	case open.Cause == refine.Late || open.Cause == refine.Rounding: // no other path would do better
+	case open.Cause == refine.Late || open.Cause == refine.Rounding || open.Cause == refine.Dearer: // no other path would do better
 		n.open = open
 		return nil, nil
 	}

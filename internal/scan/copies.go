@@ -26,7 +26,7 @@ func (w WithCopies) Open(request *Request) Cursor {
 		}
 	}
 	// What is joined, and the rest of a key's rows in new files, are only at the site.
-	if near.Segments == nil || source.Joins != nil || len(source.Files) > 0 {
+	if near.Segments == nil || source.Joins != nil || source.Subquery != nil || source.Glimpsed() || len(source.Files) > 0 {
 		return w.Scanner.Open(request)
 	}
 	var parts cursors

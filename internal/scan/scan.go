@@ -52,18 +52,33 @@ type Source struct {
 	Family *catalog.Family
 	// Joins widen each row.
 	Joins join.List
+	// Subquery, if set, makes the rows to read from those of a keyed family.
+	Subquery *Subquery
+}
+
+// A Subquery makes rows from those of each key apart.
+type Subquery struct {
+	// Rows is its SQL over a relation. The result has a catalog.ClassColumn, and the key as its catalog.UnitColumn.
+	Rows func(relation string) string
+	// Single says that no key has two.
+	Single bool
 }
 
 // PerUnit reports whether several rows may be drawn together, as a keyed family's
 // are, and the ones that a join makes of one. A scan then summarises units in
 // place of rows: a measure's value is its total over the unit's rows in the group.
-func (s *Source) PerUnit() bool { return s.Keyed() || s.Joins.FansOut() }
+func (s *Source) PerUnit() bool {
+	return s.Keyed() && (s.Subquery == nil || !s.Subquery.Single) || s.Joins.FansOut()
+}
+
+// Glimpsed reports whether a unit is drawn with the first of its rows. A look then counts those that no earlier one had.
+func (s *Source) Glimpsed() bool { return s.Family != nil && s.Family.Glimpse }
 
 // OwnFiles reports whether reading the source reads only files which are never written twice.
 func (s *Source) OwnFiles() bool {
 	// A copy from a cluster may be made again under the same name.
 	copied := func(segment catalog.Segment) bool { return segment.Copied }
-	return s.Family != nil && len(s.Files) == 0 && s.Joins == nil && !slices.ContainsFunc(s.Segments, copied)
+	return s.Family != nil && len(s.Files) == 0 && s.Joins == nil && s.Subquery == nil && !slices.ContainsFunc(s.Segments, copied)
 }
 
 // Keyed reports whether the source is a keyed family.
@@ -82,7 +97,7 @@ type Request struct {
 // ReadsWholeTiers reports whether a look costs as much as one to the end of its tier. That is so at a site
 // that does not keep rows in order, unless the result has bins, which grow with the rows.
 func (r *Request) ReadsWholeTiers() bool {
-	return r.Source.Family != nil && !r.Source.Site.Traits().Sorted && !slices.ContainsFunc(r.Measures, func(m Measure) bool { return m.Binned })
+	return r.Source.Family != nil && r.Source.Subquery == nil && !r.Source.Glimpsed() && !r.Source.Site.Traits().Sorted && !slices.ContainsFunc(r.Measures, func(m Measure) bool { return m.Binned })
 }
 
 // A Measure is a numeric expression to summarise.
@@ -190,7 +205,7 @@ func (s *Source) Within(span Span) string {
 
 // Classes is the number of classes that the source's rows may be in.
 func (s *Source) Classes() int {
-	if s.Family == nil || s.Keyed() {
+	if s.Family == nil || s.Keyed() && !s.Family.Weighted {
 		return 1
 	}
 	return int(s.Family.Top()) + 1

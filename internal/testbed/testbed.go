@@ -51,7 +51,8 @@ func New(t *testing.T) *Bed {
 	store, binder := catalog.Store{Dir: filepath.Join(dir, "store")}, binding.New(engine)
 	set := tables.New(store, source.New(store, engine, binder, dir, 0), engine)
 	executor := &exec.Executor{
-		Tables: set, Engine: engine, Parser: syntax.NewParser(engine),
+		StatisticBytes: func(*catalog.Snapshot) int64 { return 1 << 30 },
+		Tables:         set, Engine: engine, Parser: syntax.NewParser(engine),
 		Binder: binder, Scanner: sqlscan.New(), Threads: 2, ResultBytes: 1 << 30,
 	}
 	executor.Inline.Store(true)
@@ -111,7 +112,8 @@ func (b *Bed) Plan(sql string) (*plan.Plan, error) {
 // Samples loads those of a table.
 func (b *Bed) Samples(table *catalog.Snapshot) (*access.Table, error) {
 	e := b.Executor
-	return access.Load(e.Engine, e.Tables.Homes.Default().Site(table, e.Engine), table, e.Tables.Store.Version(table.Table.Samples))
+	return access.Load(e.Engine, e.Tables.Homes.Default().Site(table, e.Engine), table, e.Tables.Store.Version(table.Table.Samples),
+		func() int64 { return e.StatisticBytes(table) })
 }
 
 // Frame gives the first frame of a query that is one scan, not yet prepared.
@@ -121,5 +123,5 @@ func (b *Bed) Frame(sql string) *access.Frame {
 		Plan: scan, Clauses: statement.Query.Clauses, Risk: statement.Risk,
 		Scanner: b.Executor.Scanner, Tables: b.Samples, Work: &access.Work{},
 	}
-	return Must(Must(b.Samples(scan.Table)).Frames(request))[0]
+	return Must(Must(b.Samples(scan.Table)).Frames(b.T.Context(), request))[0]
 }

@@ -40,6 +40,12 @@ type Work struct {
 	Looks    int
 	// Collected names the statistics that each took an exact pass.
 	Collected []string
+	// Panels are the files of those that it has read, which must be unaltered at its end.
+	Panels catalog.Seals
+	// Effort is the cost of its looks, as so many rows. It is the same for every scanner.
+	Effort float64
+	// Families has the deepest step that it read of each family that met a goal.
+	Families map[string]catalog.Step
 }
 
 // A Request is one scan of one query. It remembers what it has read, so that it can be tried again

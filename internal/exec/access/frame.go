@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/scan"
 	"github.com/ballpark-sql/ballpark/internal/sql/join"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
@@ -33,6 +34,8 @@ type Frame struct {
 
 	// unitRows is the most rows that are drawn together.
 	unitRows float64
+	// keyClasses bounds the totals of the keys in each class, for a plan with a PerKey that needs them.
+	keyClasses []catalog.ClassStats
 	// distinct is Samples.Distinct with the joined columns, and spans has ranges that hold in every class.
 	distinct map[string]int64
 	spans    map[string][2]float64
@@ -40,7 +43,17 @@ type Frame struct {
 
 // Frames lists the frames of a scan, each with an equal share of the risk: the values of a key if a
 // keyed family suits, and the rows unless it counts distinct values.
-func (t *Table) Frames(r *Request) ([]*Frame, error) {
+func (t *Table) Frames(ctx context.Context, r *Request) ([]*Frame, error) {
+	only := func(f *Frame, err error) ([]*Frame, error) {
+		if err != nil {
+			return nil, err
+		}
+		f.Risk = r.Risk
+		return []*Frame{f}, nil
+	}
+	if r.Plan.PerKey != nil {
+		return only(t.perKeyFrame(ctx, r))
+	}
 	var frames []*Frame
 	key := r.Plan.Distinct
 	for _, family := range t.keyed {
@@ -56,7 +69,7 @@ func (t *Table) Frames(r *Request) ([]*Frame, error) {
 	if key == "" {
 		frames = append(frames, t.newFrame(r))
 	} else if frames == nil {
-		return nil, t.unkeyed(key)
+		return only(t.distinctFrame(ctx, r))
 	}
 	for _, f := range frames {
 		f.Risk = r.Risk.Each(len(frames))
@@ -73,7 +86,20 @@ func (t *Table) newFrame(r *Request) *Frame {
 }
 
 // PerUnit reports whether several rows are drawn together, so that a group's "rows" are such units.
-func (f *Frame) PerUnit() bool { return f.Keyed != nil || f.Joins.FansOut() }
+func (f *Frame) PerUnit() bool {
+	return f.Keyed != nil && (f.Plan.PerKey == nil || !f.Plan.PerKey.Single) || f.Joins.FansOut()
+}
+
+// Glimpsed reports whether a unit is drawn with the first of its rows, and so with a chance that is known only from below.
+func (f *Frame) Glimpsed() bool { return f.Keyed != nil && f.Keyed.Stored.Glimpse }
+
+// Live passes the rows of a scan that come from known files.
+func (f *Frame) Live() []*syntax.Expr {
+	if f.Plan.PerKey != nil { // its subquery sees no others
+		return nil
+	}
+	return f.Table.Live
+}
 
 // Uniform reports whether the scan asks for one of the paper's ordering methods.
 func (f *Frame) Uniform() bool { return f.Plan.Rankings != nil && f.Plan.Rankings[0].Method != "" }
@@ -109,10 +135,10 @@ func (f *Frame) adopt(p *plan.Scan) error {
 	case f.PerUnit():
 		units, supported := p.PerUnit()
 		if !supported {
-			return Refusal("where a join repeats rows, a sample bounds only counts, sums, averages and their ratios")
+			return Refusal("where a join or a key has several rows, a sample bounds only counts, sums, averages and their ratios")
 		}
 		f.Plan = units
-	case ignoring > 0 && len(p.Keys) > 0:
+	case ignoring > 0 && len(p.Keys) > 0 && p.PerKey == nil:
 		f.IgnoreBelow = ignoring * f.Table.Rows()
 		f.Plan, f.Size = p.WithSize()
 	}
@@ -133,6 +159,8 @@ func (f *Frame) checkUniform() error {
 	switch method := f.Plan.Rankings[0].Method; {
 	case slices.ContainsFunc(f.Plan.Rankings, func(ranked *plan.Ranking) bool { return !ranked.Linear() }):
 		return Refusef("%s ranks only a COUNT, SUM or AVG", method)
+	case f.Plan.PerKey != nil:
+		return Refusef("%s ranks only the groups of a table's own rows", method)
 	case len(f.Table.Snapshot.Fresh) > 0:
 		return Refusef("%s needs every file to be sampled", method)
 	}
@@ -143,7 +171,7 @@ func (f *Frame) checkUniform() error {
 // draws from those as from the others, so for its frame only their groups are read.
 func (f *Frame) Fresh(ctx context.Context) (*scan.Result, error) {
 	r := f.Request
-	if r.Dry || len(f.Table.Snapshot.Fresh) == 0 {
+	if r.Dry || len(f.Table.Snapshot.Fresh) == 0 || f.Plan.PerKey != nil {
 		return &scan.Result{}, nil
 	}
 	if known := r.fresh[f.Keyed]; known != nil {
@@ -185,12 +213,15 @@ func (f *Frame) ScanOf(source *scan.Source, filter []*syntax.Expr) *scan.Request
 	return request
 }
 
-// widened is a source with the frame's joins.
+// widened is a source with the frame's joins, or its subquery.
 func (f *Frame) widened(source *scan.Source) *scan.Source {
-	if f.Joins == nil {
+	if f.Joins == nil && f.Plan.PerKey == nil {
 		return source
 	}
 	wide := *source
+	if f.Plan.PerKey != nil {
+		wide.Subquery = f.subquery()
+	}
 	wide.Joins, wide.Distinct = f.Joins, f.distinct
 	if f.Joins.Drawn() { // rows past that step find no match
 		wide.Name += fmt.Sprint(" drawn to ", f.Keyed.Stored.Deepest)

@@ -3,11 +3,14 @@ package access
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/source/site"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
@@ -62,29 +65,46 @@ func (f *Frame) censuses(ctx context.Context) ([]*catalog.Census, error) {
 	return all, err
 }
 
+// listed is the scan whose keys and filter a census is to apply, or nil if none can.
+func (f *Frame) listed() *plan.Scan {
+	switch k := f.Plan.PerKey; {
+	case k == nil:
+		return f.Plan
+	case len(f.Table.Snapshot.Fresh) > 0:
+		return nil
+	default:
+		return k.Listing
+	}
+}
+
 // findListing finds the census that lists the scan's groups. It is nil if the scan can do without.
 func (f *Frame) findListing(ctx context.Context) (*census.Match, error) {
 	censuses, err := f.censuses(ctx)
 	if err != nil {
 		return nil, err
 	}
-	keys, filter := f.Plan.Keys, f.Plan.Filter
+	p := f.listed()
+	if p == nil {
+		return nil, nil
+	}
+	keys, filter := p.Keys, p.Filter
 	if match := census.Choose(censuses, keys, filter); match != nil || len(keys) == 0 || f.IgnoreBelow > 0 && f.Plan.Rankings == nil {
 		return match, nil
 	}
-	wanted := census.Wanted(keys, filter, f.Plan.Columns, f.distinct)
+	wanted := census.Wanted(keys, filter, p.Columns, f.distinct)
 	// To join every row to a large table takes far longer than a query that filters first.
 	outline := f.builder().Outline(wanted[0])
 	if outline != nil && 100*f.Joins.Needed(census.Subject(wanted[0])).Rows() > f.Table.Snapshot.Files.Rows() {
 		wanted = slices.Insert(wanted, 0, outline)
 	}
+	unlisted := !f.Joins.FansOut() && (f.Keyed == nil || f.Request.Timed) // it can do without
 	for _, c := range wanted {
 		need := f.censusNeed(c, false)
 		found, err := f.Request.statistic(ctx, need)
 		switch {
 		case err != nil:
 			return nil, err
-		case found == nil && (f.Request.patient() || f.PerUnit()):
+		case found == nil && (f.Request.patient() || !unlisted):
 			return nil, f.Request.lacking(need.Subject)
 		case found == nil:
 			return nil, nil
@@ -92,7 +112,7 @@ func (f *Frame) findListing(ctx context.Context) (*census.Match, error) {
 			return census.Choose([]*catalog.Census{found.Census}, keys, filter), nil
 		}
 	}
-	if f.Request.Timed && !f.PerUnit() {
+	if f.Request.Timed && unlisted {
 		return nil, nil
 	}
 	return nil, ManyGroups(keys, "over", min(census.MaxValues, f.Table.Snapshot.Files.Rows()/16))
@@ -102,6 +122,11 @@ func (f *Frame) findListing(ctx context.Context) (*census.Match, error) {
 func (f *Frame) censusNeed(wanted *catalog.Census, prompted bool) collect.Need {
 	subject := census.Subject(wanted)
 	need := collect.Need{Library: f.Table.library, Subject: subject, Label: syntax.Plain(subject), Rows: f.Table.Snapshot.Known.Rows()}
+	for _, column := range f.Table.Snapshot.Columns {
+		if strings.Contains(subject+fmt.Sprint(f.Joins.Needed(subject).On()), duck.Name(column.Name)) {
+			need.Width++
+		}
+	}
 	if prompted {
 		need.Subject += ", prompted"
 	}
@@ -120,8 +145,9 @@ func (f *Frame) finerCensus(listing *census.Match) *catalog.Census {
 	if listing == nil || listing.Whole || len(f.Plan.Keys) == 0 {
 		return nil
 	}
-	wanted := census.Wanted(f.Plan.Keys, f.Plan.Filter, f.Plan.Columns, f.distinct)[:1]
-	if census.Choose(wanted, f.Plan.Keys, f.Plan.Filter).Applied <= listing.Applied && !listing.Census.Outline {
+	p := f.listed()
+	wanted := census.Wanted(p.Keys, p.Filter, p.Columns, f.distinct)[:1]
+	if census.Choose(wanted, p.Keys, p.Filter).Applied <= listing.Applied && !listing.Census.Outline {
 		return nil
 	}
 	return wanted[0]

@@ -68,10 +68,16 @@ func (f *Frame) findRanges(ctx context.Context) error {
 func (r *Request) patient() bool { return !r.Timed && !r.Dry }
 
 func (f *Frame) rangesBy(classes []catalog.ClassStats, of func(catalog.ClassStats) interval.Interval) Ranges {
-	if f.Keyed != nil { // its one class has every row, and the spans stand for the catalog's ranges
+	top := f.Table.samples.Top()
+	switch {
+	case f.Keyed != nil && f.Keyed.Stored.Weighted:
+		classes, top = f.keyClasses, f.Keyed.Stored.Top()
+	case f.keyClasses != nil:
+		classes, top = f.keyClasses, 1
+	case f.Keyed != nil: // its one class has every row, and the spans stand for the catalog's ranges
 		return Ranges{of(catalog.ClassStats{})}
 	}
-	ranges := make(Ranges, f.Table.samples.Top())
+	ranges := make(Ranges, top)
 	for c := range ranges {
 		ranges[c] = interval.Null
 		if classes[c].Rows > 0 {
@@ -86,6 +92,9 @@ func (f *Frame) rangesBy(classes []catalog.ClassStats, of func(catalog.ClassStat
 // over the rows that the conditions on the measure's own columns let through.
 func (f *Frame) rangesOf(ctx context.Context, m plan.Measure) (Ranges, error) {
 	derived := f.rangesBy(f.Table.tails, func(stats catalog.ClassStats) interval.Interval {
+		if f.Plan.PerKey != nil {
+			return f.perKeyRange(m, stats)
+		}
 		return plan.Range(m.Value, f.Plan.Columns, stats.Ranges, f.spans)
 	})
 	if f.Keyed != nil || derived.Finite() && (!derived.outgrowRates() || !m.Value.Any(multipliesColumns)) {

@@ -85,7 +85,7 @@ func (s *search) tryRelated(ctx context.Context, paths []Path, listing *census.M
 		return false, err
 	}
 	if refined != nil {
-		return s.try(paths, census.Choose(refined, f.Plan.Keys, f.Plan.Filter), finerWeight)
+		return s.try(paths, census.Choose(refined, f.listed().Keys, f.listed().Filter), finerWeight)
 	}
 	if over, err := s.try(paths, listing, firstWeight); over || err != nil {
 		return over, err

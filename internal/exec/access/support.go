@@ -49,7 +49,10 @@ func (all *Supports) Of(parts []*Part) *Support {
 // include adds an arm's classes. A row's class is its tail class plus its stratum's, so each class
 // may hold several tail classes, and has the range of them all.
 func (s *Support) include(f *Frame, arm Arm, p *Part) {
-	if arm.Family.Stored.Keyed() {
+	tails := f.Table.tails
+	if arm.Family.Stored.Weighted {
+		tails = f.keyClasses
+	} else if arm.Family.Stored.Keyed() {
 		s.Classes, s.Slots = []int{0}, []int{0}
 		for m, ranges := range f.Measures {
 			s.Ranges[m] = ranges
@@ -62,8 +65,8 @@ func (s *Support) include(f *Frame, arm Arm, p *Part) {
 	}
 	for class := range top + 1 {
 		// These tail classes can reach this class. The top class is read in full, and needs no range.
-		from, to := max(0, class-int(p.Most)), min(class-int(p.Least)+1, int(f.Table.samples.Top()))
-		occupied := from < to && slices.ContainsFunc(f.Table.tails[from:to], func(c catalog.ClassStats) bool { return c.Rows > 0 })
+		from, to := max(0, class-int(p.Most)), min(class-int(p.Least)+1, len(tails)-1)
+		occupied := from < to && slices.ContainsFunc(tails[from:to], func(c catalog.ClassStats) bool { return c.Rows > 0 })
 		if absent || !occupied && class < top {
 			s.Slots = append(s.Slots, -1)
 			continue

@@ -3,6 +3,7 @@ package access
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -33,11 +34,13 @@ type Table struct {
 	fresh      *scan.Source
 	tails      []catalog.ClassStats
 	library    *collect.Library
+	// overlaps has, for a column, the share of the row groups that a value of it does not rule out.
+	overlaps sync.Map
 }
 
 // Load reads a version of a snapshot's samples, which lie at a site. Its error is a Refusal
 // if they no longer help, and a catalog.Damage if they are not as they were written.
-func Load(engine *duck.Engine, at site.Site, snapshot *catalog.Snapshot, version catalog.Version) (*Table, error) {
+func Load(engine *duck.Engine, at site.Site, snapshot *catalog.Snapshot, version catalog.Version, statisticBytes func() int64) (*Table, error) {
 	name := snapshot.Table.Name
 	if 5*snapshot.Fresh.Rows() > 2*snapshot.Files.Rows() || snapshot.Known.Rows() == 0 {
 		return nil, Refusef("much of %s has changed since it was sampled", name)
@@ -60,8 +63,8 @@ func Load(engine *duck.Engine, at site.Site, snapshot *catalog.Snapshot, version
 	t.Live = liveRows(snapshot, samples.Stale)
 	t.fresh = &scan.Source{Site: at, Files: snapshot.Fresh, Columns: columns}
 	t.tails = t.merge(samples.Classes)
-	builder := sample.Builder{Engine: engine, Site: at, Samples: samples, Files: snapshot.Known, Dir: t.dir}
-	t.library = collect.NewLibrary(builder, version.Statistics())
+	builder := sample.Builder{Engine: engine, Site: at, Samples: samples, Files: snapshot.Known, Dir: t.dir, Seed: snapshot.Table.Seed}
+	t.library = collect.NewLibrary(builder, version.Statistics(), statisticBytes)
 	for _, stored := range samples.Families {
 		switch f := t.newFamily(stored); {
 		case stored.Keyed():

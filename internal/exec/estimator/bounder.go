@@ -111,12 +111,17 @@ func (b *Bounder) count(a plan.Aggregate, total stats.Estimate) stats.Estimate {
 	if a.Func == plan.Tally {
 		most = math.Inf(1)
 	}
+	if b.model.Glimpsed && !total.Bounds.Empty() {
+		// The count is at least what was seen. The geometric mean has the least error, as a ratio, between the two extremes.
+		seen := at(b.group.pilot, a.Measure+1).N + at(b.group.sampled, a.Measure+1).N
+		total.Bounds.Lo, total.Value.Hi = seen, math.Sqrt(seen*max(seen, total.Value.Hi))
+	}
 	bounds := interval.Point(0)
 	if !total.Bounds.Empty() {
 		bounds = interval.Of(min(max(total.Bounds.Lo, least), most), max(min(total.Bounds.Hi, most), least))
 	}
 	value := interval.Point(min(max(total.Value.Hi, bounds.Lo), bounds.Hi))
-	return stats.Estimate{Value: value, Bounds: bounds, Sampled: total.Sampled}
+	return stats.Estimate{Value: value, Bounds: bounds, Sampled: total.Sampled || a.Sketched}
 }
 
 // total bounds the sum of a measure. Where the group's size is known, that is the sum over the fresh

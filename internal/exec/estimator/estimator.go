@@ -30,6 +30,8 @@ type Model struct {
 	Designs  []access.Design
 	// Listed says that the groups include every true one.
 	Listed bool
+	// Glimpsed says that units may be drawn more often than the designs say, so only upper bounds hold.
+	Glimpsed bool
 	// OrderRisk pays for all the pairs of the PRESERVE goals.
 	OrderRisk risk.Risk
 	// PilotMeans has the average of each measure over the whole pilot.
@@ -49,7 +51,7 @@ type Model struct {
 // NewModel makes the model of a path, whose groups so far are given.
 func NewModel(f *access.Frame, path *access.Path, groups []*Group, listed bool) *Model {
 	m := &Model{
-		Plan: f.Plan, Measures: f.Measures, Designs: path.Designs(), Listed: listed, Threads: runtime.GOMAXPROCS(0),
+		Plan: f.Plan, Measures: f.Measures, Designs: path.Designs(), Listed: listed, Glimpsed: f.Glimpsed(), Threads: runtime.GOMAXPROCS(0),
 		PilotMeans: make([]float64, len(f.Measures)), rows: f.Table.Rows(), sampledRows: f.Table.SampledRows(),
 	}
 	var unseen, order float64

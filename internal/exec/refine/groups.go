@@ -67,7 +67,7 @@ func (r *run) list(ctx context.Context) error {
 		candidates, rows = withFresh(candidates, fresh), f.Table.Rows()
 		fresh = &scan.Result{}
 	}
-	listed := len(f.Plan.Keys) == 0 || r.path.Listing != nil
+	listed := len(f.Plan.Keys) == 0 || r.path.Listing != nil || f.Plan.PerKey != nil && f.Plan.PerKey.Groups != nil
 	r.byGroup = f.Plan.Rankings != nil && listed && len(r.path.Arms) == 1 && r.path.Arms[0].Cover == nil
 	r.place(candidates, rows)
 	r.model = estimator.NewModel(f, r.path, r.estimated(), listed)
@@ -102,6 +102,12 @@ func (r *run) candidates(ctx context.Context) ([]census.Candidate, error) {
 	ungrouped := len(p.Keys) == 0
 	totals := slices.ContainsFunc(p.Aggregates, func(a plan.Aggregate) bool { return a.Func != plan.Avg })
 	switch {
+	case p.PerKey != nil && listing == nil:
+		var candidates []census.Candidate
+		for _, key := range p.PerKey.Groups {
+			candidates = append(candidates, census.Candidate{Key: key, ID: duck.Identity(key), Most: r.frame.Table.Rows()})
+		}
+		return candidates, nil
 	case ungrouped && len(p.Filter) == 0:
 		return []census.Candidate{{Least: rows, Most: rows}}, nil
 	case ungrouped && (listing == nil || !listing.Whole || !totals):
@@ -151,6 +157,9 @@ func (r *run) place(candidates []census.Candidate, rows float64) {
 		g.Most = min(candidate.Most, r.findParts(candidate, rows, parts))
 		if g.Most == 0 && len(r.frame.Plan.Keys) > 0 {
 			continue
+		}
+		if r.frame.Plan.PerKey != nil { // a census counts the rows under its subquery
+			candidate.Least = 0
 		}
 		g.ListedRows, g.Vouched = candidate.Most, candidate.Least > 0
 		if !r.frame.PerUnit() { // a census counts rows, so it bounds units only from above

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ballpark-sql/ballpark/internal/exec/access"
 	"github.com/ballpark-sql/ballpark/internal/exec/estimator"
 	"github.com/ballpark-sql/ballpark/internal/scan"
 )
@@ -15,6 +16,9 @@ func (r *run) look(ctx context.Context, moves []move) error {
 	results, err := r.scan(ctx, moves)
 	if err != nil {
 		return err
+	}
+	if r.timed() && r.judged && !r.model.Listed && len(r.groups)+len(results[0][0].Groups) > MaxGroups { // the last look stands
+		return &Open{Cause: Crowded, Why: string(access.ManyGroups(r.frame.Plan.Keys, "over", MaxGroups))}
 	}
 	added := r.rowsAdded(moves)
 	r.read += added
@@ -92,6 +96,7 @@ func (r *run) looksAt(arm int, moves []move) (looks []scan.Look) {
 		if r.byGroup {
 			look.Groups = append(look.Groups, m.tranche.group)
 		}
+		look.Groups = append(look.Groups, m.tranche.members...)
 	}
 	if len(looks) == 1 && len(moves) == len(r.tranches) {
 		looks[0].Groups = nil

@@ -47,7 +47,7 @@ func (o *Open) Finish(ctx context.Context, finisher Finisher) (Result, error) {
 }
 
 func (r *run) finishable() bool {
-	return r.judged && r.model.Listed && len(r.frame.Plan.Keys) > 0 && !r.frame.PerUnit() && !r.frame.Uniform()
+	return r.judged && r.model.Listed && len(r.frame.Plan.Keys) > 0 && !r.frame.Joins.FansOut() && !r.frame.Glimpsed()
 }
 
 // hopeless lists the open groups that would take most of the samples, or more.
@@ -56,12 +56,18 @@ func (r *run) hopeless() []int {
 	outlook := r.newForecast(open, 0)
 	outlook.failingAt(r.tranches, max(r.deepest-access.Level, 0))
 	// A large group is often unranked only for being paired with a rare one.
-	unranked := slices.DeleteFunc(r.unranked(), func(i int) bool { return finishedShare*r.groups[i].ListedRows > r.frame.Table.Rows() })
+	unranked := slices.DeleteFunc(r.unranked(), func(i int) bool { return r.tooLarge(r.groups[i].ListedRows) })
 	groups := sorted(append(outlook.verdict.Open(), unranked...))
 	if len(groups) == 0 { // the forecast is at fault
 		groups = open
 	}
 	return slices.DeleteFunc(groups, func(i int) bool { return r.groups[i].finished })
+}
+
+// tooLarge reports whether groups of so many rows are not worth finishing apart. The paper's methods draw on from the whole
+// table, so for them none is: past the base sample, a draw from a group touches nearly every tile that its rows are in.
+func (r *run) tooLarge(rows float64) bool {
+	return finishedShare*rows > r.frame.Table.Rows() && !r.frame.Uniform()
 }
 
 // finish makes the hopeless groups exact, and reports whether it could.
@@ -72,10 +78,10 @@ func (r *run) finish(ctx context.Context, finisher Finisher) bool {
 		keys = append(keys, r.groups[i].Key)
 		r.finishedRows += r.groups[i].ListedRows
 	}
-	if len(groups) == 0 || len(groups) > maxFinished || finishedShare*r.finishedRows > r.frame.Table.Rows() {
+	if len(groups) == 0 || len(groups) > maxFinished || r.tooLarge(r.finishedRows) {
 		return false
 	}
-	rows, ok := finisher(ctx, r.frame.Plan, keys)
+	rows, ok := finisher(ctx, r.frame.Request.Plan, keys)
 	width, found := len(r.frame.Plan.Keys), map[*group][]any{}
 	for _, row := range rows {
 		g := r.byID[duck.Identity(row[:width])]
@@ -88,7 +94,7 @@ func (r *run) finish(ctx context.Context, finisher Finisher) bool {
 	for _, i := range groups {
 		g := r.groups[i]
 		g.finished, g.values = true, found[g]
-		g.show(&r.rows[i])
+		g.show(&r.rows[i], r.frame.Plan)
 	}
 	return true
 }
@@ -105,9 +111,10 @@ func (r *run) plain(values []any) bool {
 }
 
 // show fills in the row of a finished group.
-func (g *group) show(row *finish.Row) {
+func (g *group) show(row *finish.Row, p *plan.Scan) {
 	row.Exists, row.Dropped = g.values != nil, row.Dropped || g.values == nil
 	for n, value := range g.values {
 		row.Aggregates[n] = finish.Exactly(value)
+		row.Aggregates[n].Sampled = p.Aggregates[n].Sketched
 	}
 }

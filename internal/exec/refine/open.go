@@ -27,11 +27,12 @@ const (
 	Unproven              // a min or a max is not known
 	Rounding              // only DuckDB can finish the exact counts
 	Spare                 // the samples ran out before the time did
+	Dearer                // an exact answer costs less than reading on
 	Late                  // the time ran out
 )
 
 func (c Cause) String() string {
-	return [...]string{"refused", "crowded", "loose", "unseen", "unlisted", "at a cut", "unranked", "unproven", "rounding", "spare time", "late"}[c]
+	return [...]string{"refused", "crowded", "loose", "unseen", "unlisted", "at a cut", "unranked", "unproven", "rounding", "spare time", "dearer", "late"}[c]
 }
 
 // An Open is what a sampled scan has left unsettled.

@@ -11,11 +11,13 @@
 package refine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
 	"github.com/ballpark-sql/ballpark/internal/exec/estimator"
 	"github.com/ballpark-sql/ballpark/internal/exec/goal"
@@ -34,6 +36,8 @@ type Options struct {
 	// Interim, if set, receives the estimate after each look but the last.
 	Interim func(*Estimate)
 	Threads int
+	// Cheaper, if set, says why an exact answer costs less than some effort, or is blank if none does.
+	Cheaper func(effort float64) (why string)
 }
 
 // A Result is how a run ended.
@@ -58,6 +62,9 @@ func (r *run) result(ctx context.Context, err error) (Result, error) {
 	if err == nil && r.unproven() {
 		err = r.leftOpen(Unproven)
 	}
+	if err == nil {
+		r.noteFamilies()
+	}
 	var result Result
 	if r.judged && (err == nil || ctx.Err() != nil || r.timed()) && !r.unproven() {
 		result.Estimate = r.estimate()
@@ -67,6 +74,20 @@ func (r *run) result(ctx context.Context, err error) (Result, error) {
 		return result, nil
 	}
 	return result, err
+}
+
+// noteFamilies records how far the run read.
+func (r *run) noteFamilies() {
+	work := r.frame.Request.Work
+	for _, arm := range r.path.Arms {
+		for _, t := range r.tranches {
+			if work.Families == nil {
+				work.Families = map[string]catalog.Step{}
+			}
+			name := arm.Family.Stored.Name
+			work.Families[name] = min(cmp.Or(work.Families[name], catalog.NoRows), arm.Family.Step(t.depth))
+		}
+	}
 }
 
 type run struct {
@@ -128,6 +149,7 @@ func (r *run) refine(ctx context.Context) error {
 
 func (r *run) readOn(ctx context.Context) error {
 	for {
+		r.narrow()
 		moves, err := r.steer()
 		if open, _ := errors.AsType[*Open](err); open == nil || open.Cause != Late {
 			r.publish() // if the run stops here, this is what shows during the exact query
@@ -157,7 +179,7 @@ func (r *run) open(ctx context.Context) (done bool, err error) {
 		return true, r.leftOpen(Rounding)
 	}
 	for _, arm := range r.path.Arms {
-		request := r.frame.ScanOf(arm.Family.Source, slices.Concat(arm.Filter, r.frame.Table.Live))
+		request := r.frame.ScanOf(arm.Family.Source, slices.Concat(arm.Filter, r.frame.Live()))
 		r.wholeTiers = request.ReadsWholeTiers() && len(r.path.Arms) == 1
 		r.cursors = append(r.cursors, r.frame.Request.Scanner.Open(request))
 	}
@@ -221,7 +243,7 @@ func (r *run) bound() {
 		i := stale[n]
 		b.Bound(&r.rows[i], &r.groups[i].Group)
 		if r.groups[i].finished {
-			r.groups[i].show(&r.rows[i])
+			r.groups[i].show(&r.rows[i], r.frame.Plan)
 		}
 		for k, ranked := range r.rankings {
 			ranked.known[i].Witness = b.Witness(k, ranked.nats)

@@ -13,6 +13,8 @@ const (
 	// One row in cheapShare costs next to nothing beside an exact pass, so a run
 	// reads that many before it believes that no sample will do.
 	cheapShare = 512
+	// LookRows is about how many rows take as long to scan in SQL as a look does with none.
+	LookRows = 1 << 17
 )
 
 func (r *run) cheap() float64 { return r.frame.Table.Rows() / cheapShare }
@@ -33,7 +35,7 @@ func (r *run) steer() ([]move, error) {
 		}
 		moves[i].to = min(moves[i].to, r.deepest)
 	}
-	moves = slices.DeleteFunc(moves, func(m move) bool { return m.to <= m.tranche.depth })
+	moves = slices.DeleteFunc(moves, func(m move) bool { return m.to <= m.tranche.depth || m.tranche.frozen })
 	switch {
 	case len(moves) == 0 || !hopeful && (!r.timed() || !r.path.Last):
 		return nil, r.leftOpen(r.cause())
@@ -41,8 +43,22 @@ func (r *run) steer() ([]move, error) {
 		moves, err := r.inTime(moves)
 		return r.roundedUp(moves), err
 	default:
-		return r.scouts(r.roundedUp(moves)), nil
+		moves = r.scouts(r.roundedUp(moves))
+		return moves, r.spend(moves)
 	}
+}
+
+// spend adds a look to the query's effort, unless an exact answer would then cost less.
+func (r *run) spend(moves []move) error {
+	work := r.frame.Request.Work
+	work.Effort += r.rowsAdded(moves) + LookRows
+	if r.options.Cheaper == nil {
+		return nil
+	}
+	if why := r.options.Cheaper(work.Effort); why != "" {
+		return &Open{Cause: Dearer, Why: why}
+	}
+	return nil
 }
 
 // wanted gives the moves that the goals ask for, and whether any moves might meet them.

@@ -13,6 +13,9 @@ type tranche struct {
 	moved  bool         // since it was last bounded
 	trial  access.Depth // at which a forecast is guessing
 	group  string       // its identity, if the tranche is one group
+	// members has the identities of the leaders of too many groups. The tranche of the others is then frozen.
+	members []string
+	frozen  bool
 	// strata and sizes are by arm. sizes is the rows in the strata of each class.
 	strata   [][]int32
 	sizes    [][]float64

@@ -28,6 +28,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/scan/column"
 	"github.com/ballpark-sql/ballpark/internal/sql/binding"
 	"github.com/ballpark-sql/ballpark/internal/sql/cells"
+	"github.com/ballpark-sql/ballpark/internal/sql/join"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
@@ -121,7 +122,7 @@ func (p *Program) Rows() int64 { return p.estimate() }
 
 func (p *Program) examined(ctx context.Context) int64 {
 	rows := p.pass.Table.Files.Rows()
-	if p.Missing() {
+	if p.Missing() || slices.ContainsFunc(p.pass.Joins, func(j *join.Join) bool { return j.Reduced }) {
 		return rows
 	}
 	c := p.newCompiler(ctx)
@@ -185,9 +186,10 @@ func (p *Program) Fill(ctx context.Context) error {
 // A Result is the cells of a pass.
 type Result struct {
 	// Relation is SQL for a FROM. Any number of statements may read it until Release is called.
-	Relation        string
-	Cells, Examined int64
-	Release         func()
+	Relation string
+	// Cells counts those that the relation reads, which Passed rows of those Examined went into.
+	Cells, Passed, Examined int64
+	Release                 func()
 }
 
 // Run answers the pass. After any error but the context's, the caller should ask DuckDB instead.
@@ -198,8 +200,25 @@ func (p *Program) Run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		c.account.Close()
 	}
+	if errors.Is(err, errSparse) {
+		return p.runExpanded(ctx)
+	}
 	if errors.Is(err, errTooLarge) && c.scanned { // so that no other query waits for a pass that is given up
 		p.scanner.findings.Add(shapeOf(p.pass), &finding{failure: err})
+	}
+	return result, err
+}
+
+// runExpanded has DuckDB count distinct values, among cells that are split by them.
+func (p *Program) runExpanded(ctx context.Context) (*Result, error) {
+	wide, collapse := p.pass.Expanded()
+	program, err := p.scanner.Prepare(ctx, wide)
+	if err != nil {
+		return nil, err
+	}
+	result, err := program.Run(ctx)
+	if err == nil {
+		result.Relation = "(" + collapse(result.Relation) + ")"
 	}
 	return result, err
 }
@@ -207,5 +226,5 @@ func (p *Program) Run(ctx context.Context) (*Result, error) {
 // shapeOf is the same for passes that differ only in how they filter the same columns.
 func shapeOf(pass *cells.Pass) string {
 	filtered := &syntax.Expr{Op: syntax.List, Args: pass.Filter}
-	return fmt.Sprint("shape ", pass.Table.Version(), pass.Keys, len(pass.Partials), filtered.Columns())
+	return fmt.Sprint("shape ", pass.Table.Version(), pass.Keys, len(pass.Partials), pass.CountsDistinct(), filtered.Columns())
 }

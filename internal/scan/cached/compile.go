@@ -110,7 +110,7 @@ func screen(pass *cells.Pass) error {
 		if j.Drawn != nil || slices.ContainsFunc(j.Tables, remote) || len(j.Keys) == 0 {
 			return unsupportedf("the join to %s is not a look-up", j.Label())
 		}
-		if !direct(j) && j.Tables.Rows() > max(smallDomain, pass.Table.Files.Rows()/8) {
+		if !direct(j) && !j.Reduced && j.Tables.Rows() > max(smallDomain, pass.Table.Files.Rows()/8) {
 			return unsupportedf("the join to %s would read too many rows", j.Label())
 		}
 	}
@@ -216,6 +216,8 @@ type finding struct {
 	floats   []float64
 	// least and greatest bound the ordinals.
 	least, greatest int64
+	// columns has a table and a domain for each of a join's.
+	columns []*finding
 	// failure is ErrUnsupported, for work that would fail again.
 	failure error
 }
@@ -224,6 +226,9 @@ func (f *finding) bytes() int {
 	bytes := 4*(len(f.table)+len(f.sorted)) + 8*(len(f.set)+len(f.ordinals)+len(f.floats))
 	if d, ok := f.domain.(listed); ok {
 		bytes += d.HeapBytes()
+	}
+	for _, column := range f.columns {
+		bytes += column.bytes()
 	}
 	return bytes
 }

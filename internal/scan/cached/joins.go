@@ -2,6 +2,7 @@ package cached
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -53,6 +54,9 @@ func (c *compiler) joined(j *join.Join, e *syntax.Expr) (*view, error) {
 	if direct(j) {
 		return c.lookUp(j, e)
 	}
+	if v, err := c.byOrdinal(j, e); !errors.Is(err, errIndirect) {
+		return v, err
+	}
 	t, err := c.typeOf(e)
 	if err != nil {
 		return nil, err
@@ -78,14 +82,19 @@ func (c *compiler) dimension(j *join.Join, name string, size int) (*view, error)
 	return c.numbered(v, size)
 }
 
-// lookUp gives a column of a dimension as a view of what the dimension is joined on.
-func (c *compiler) lookUp(j *join.Join, e *syntax.Expr) (*view, error) {
+// joinedOn gives what the one key of a join is equal to.
+func (c *compiler) joinedOn(j *join.Join) (*view, error) {
 	sides := j.On[0].Args
 	own, err := c.view(sides[1-slices.IndexFunc(sides, j.Keys[0].Equal)])
 	if err != nil {
 		return nil, err
 	}
-	own, err = c.numbered(own, int(min(largestLookUp, max(smallDomain, 4*c.pass.Table.Files.Rows()))))
+	return c.numbered(own, int(min(largestLookUp, max(smallDomain, 4*c.pass.Table.Files.Rows()))))
+}
+
+// lookUp gives a column of a dimension as a view of what the dimension is joined on.
+func (c *compiler) lookUp(j *join.Join, e *syntax.Expr) (*view, error) {
+	own, err := c.joinedOn(j)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +128,7 @@ func (c *compiler) tabulate(parts []column.Part, key, wanted, own *view) ([]uint
 	if err != nil {
 		return nil, err
 	}
-	table, seen := make([]uint32, own.domain.size()), kernel.NewSet(own.domain.size())
+	table, seen := kernel.Large[uint32](own.domain.size()), kernel.NewSet(own.domain.size())
 	s, keys, values := &scratch{}, new(kernel.Codes), new(kernel.Codes)
 	for at, rows := range tiles(parts) {
 		if err := turns.Wait(c.ctx); err != nil {

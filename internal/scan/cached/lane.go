@@ -20,7 +20,8 @@ type lane struct {
 	// room is the number of slots that each accumulator has.
 	room      int
 	directory directory
-	examined  int64
+	// examined counts the rows of the tiles that it read, and passed those that passed the filter.
+	examined, passed int64
 }
 
 func (p *plan) slotBytes() (bytes int) {
@@ -107,6 +108,7 @@ func (l *lane) scan(at column.Place, rows int, b, narrower *batch) error {
 	if b.n == 0 {
 		return nil
 	}
+	l.passed += int64(b.n)
 	if err := l.place(b); err != nil {
 		return err
 	}
@@ -121,7 +123,21 @@ func (l *lane) scan(at column.Place, rows int, b, narrower *batch) error {
 			l.accumulators[s.tallies[i].number].add(own)
 		}
 	}
-	return nil
+	return l.payForBits()
+}
+
+// payForBits charges what the bit sets have allocated since it was last called.
+func (l *lane) payForBits() error {
+	bytes := 0
+	for _, a := range l.accumulators {
+		if sets, ok := a.(*bitSets); ok {
+			bytes, sets.unpaid = bytes+sets.unpaid, 0
+		}
+	}
+	if bytes == 0 {
+		return nil
+	}
+	return l.charge(bytes)
 }
 
 func (l *lane) place(b *batch) error {
@@ -163,7 +179,7 @@ func (l *lane) absorb(other *lane) error {
 	for i, a := range l.accumulators {
 		a.absorb(other.accumulators[i], into)
 	}
-	l.examined += other.examined
+	l.examined, l.passed = l.examined+other.examined, l.passed+other.passed
 	freed := other.bytes(other.room)
 	*other = lane{}
 	return l.charge(-freed)

@@ -60,7 +60,7 @@ func (c *compiler) subsetOf(p cells.Partial, present predicate) (*subset, error)
 func (c *compiler) partial(name string, p cells.Partial) (err error) {
 	p.Args = slices.Clone(p.Args)
 	for i, arg := range p.Args {
-		if value, conditions := arg.Guarded(); c.betterFiltered(arg, value, p.Func) {
+		if value, conditions := arg.Guarded(); p.Func != cells.Distinct && c.betterFiltered(arg, value, p.Func) {
 			p.Args[i], p.Filter = value, slices.Concat(p.Filter, conditions)
 		}
 	}
@@ -68,6 +68,8 @@ func (c *compiler) partial(name string, p cells.Partial) (err error) {
 	switch own := (duck.Column{Name: name, Type: p.Type}); {
 	case p.Func == cells.Count && p.Type == duck.BigInt:
 		out, err = c.count(own, p)
+	case p.Func == cells.Distinct:
+		out, err = c.distinct(own, p)
 	case p.Func == cells.Sum && p.Type == duck.Double:
 		out, err = c.floatSum(own, p)
 	case p.Func == cells.Sum && p.Type.Storage() == duck.Storage{Width: 16}:

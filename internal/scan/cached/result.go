@@ -127,5 +127,5 @@ func (c *compiler) offer(l *lane) (*Result, error) {
 		c.account.Close()
 	}
 	relation = "(SELECT " + strings.Join(items, ", ") + " FROM " + relation + ")"
-	return &Result{Relation: relation, Cells: int64(n), Examined: l.examined, Release: release}, nil
+	return &Result{Relation: relation, Cells: int64(n), Examined: l.examined, Passed: l.passed, Release: release}, nil
 }

@@ -89,7 +89,11 @@ func (r *rig) passes(sql string) ([]*cells.Pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	return reduction.Passes, nil
+	var passes []*cells.Pass
+	for _, part := range reduction.AllParts() {
+		passes = append(passes, part.Pass)
+	}
+	return passes, nil
 }
 
 // prepare gives the program for a query's first pass.
@@ -158,7 +162,8 @@ func (r *rig) compare(sql string, pass *cells.Pass, result *cached.Result) {
 		r.T.Errorf("%s: the cache answered, but DuckDB says: %v", sql, err)
 		return
 	}
-	if !slices.Equal(got.Columns, want.Columns) || len(got.Rows) != len(want.Rows) || result.Cells != int64(len(want.Rows)) {
+	counted := result.Cells == int64(len(want.Rows)) || pass.CountsDistinct() // whose cells may be split by value
+	if !slices.Equal(got.Columns, want.Columns) || len(got.Rows) != len(want.Rows) || !counted {
 		r.T.Errorf("%s:\ngot %d cells of %v\nwant %d of %v", sql, len(got.Rows), got.Columns, len(want.Rows), want.Columns)
 		return
 	}

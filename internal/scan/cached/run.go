@@ -3,6 +3,8 @@ package cached
 import (
 	"iter"
 	"math/bits"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -16,6 +18,7 @@ import (
 const (
 	// A stretch is the tiles that a lane takes at once, between looks at the context.
 	stretchTiles = 32
+	runsPerTable = 128
 	// So many tiles are judged by their zones to estimate a pass's work, and so many filtered to estimate its rows.
 	zoneSample = 2048
 	rowSample  = 64
@@ -93,24 +96,35 @@ func (c *compiler) group() (*grouping, error) {
 		slots, slotBytes = slots/64, 8
 	}
 	g.dense = g.numbers <= largestRoot && 3*slots*slotBytes <= uint64(c.memory.Largest())
-	if g.dense && slots > smallDomain {
-		s, m := &scratch{}, new(kernel.Mask)
-		passing := sampleTiles(c.parts, rowSample, func(at column.Place, rows int) int {
-			m.First(rows)
-			c.filter.narrow(s, at, m)
-			return m.Count()
-		})
-		g.dense = slots <= 4*uint64(passing)
+	passing := sync.OnceValue(c.passing)
+	g.dense = g.dense && (slots <= smallDomain || slots <= 4*passing()) || len(c.keys) == 0
+	var width uint64
+	for _, t := range c.tallies {
+		width += t.bits
 	}
-	g.dense = g.dense || len(c.keys) == 0
+	if bits := g.numbers * width; width > 0 && (!g.dense || bits > mostBits || bits > fewBits && bits > bitsPerRow*passing()) {
+		return nil, errSparse
+	}
 	switch {
 	case g.dense && marking:
 		g.marks = c.include(c.subsets[0], markTally())
 	case g.dense:
 		c.countOf(c.subsets[0])
-		g.replicate(c.pass.Table.Files.Rows())
+		if width == 0 {
+			g.replicate(c.pass.Table.Files.Rows())
+		}
 	}
 	return g, nil
+}
+
+// passing estimates how many rows pass the filter.
+func (c *compiler) passing() uint64 {
+	s, m := &scratch{}, new(kernel.Mask)
+	return uint64(sampleTiles(c.parts, rowSample, func(at column.Place, rows int) int {
+		m.First(rows)
+		c.filter.narrow(s, at, m)
+		return m.Count()
+	}))
 }
 
 // lanesFor says how many lanes to use. Where sums round, the lanes are fixed: which tiles each takes depends
@@ -149,6 +163,8 @@ func (c *compiler) accumulate() (*lane, error) {
 	c.scanned = true
 	count, fixed := c.lanesFor(g, len(stretches))
 	lanes := make([]*lane, count)
+	// Lanes that take long runs of a sorted table seldom write to the same cells.
+	runs := slices.Collect(slices.Chunk(stretches, max(1, len(stretches)/max(runsPerTable, 16*count))))
 	var taken atomic.Int64
 	group, ctx := errgroup.WithContext(c.ctx)
 	group.SetLimit(c.config.Threads)
@@ -159,7 +175,7 @@ func (c *compiler) accumulate() (*lane, error) {
 				if !fixed {
 					next = int(taken.Add(1) - 1)
 				}
-				if next >= len(stretches) || !yield(stretches[next]) {
+				if next >= len(runs) || slices.ContainsFunc(runs[next], func(at column.Place) bool { return !yield(at) }) {
 					return
 				}
 			}

@@ -59,6 +59,7 @@ func (c *compiler) subjectOf(e *syntax.Expr, own *join.Join) (*subject, error) {
 	if times := c.periodic(e); times != nil {
 		return periodSubject(e, times)
 	}
+	e = e.Rewrite(c.byDays)
 	var views []*view
 	var failure error
 	mixed := len(c.origins(e)) > 1
@@ -85,6 +86,23 @@ func (c *compiler) subjectOf(e *syntax.Expr, own *join.Join) (*subject, error) {
 		s.inputs = append(s.inputs, input{t: v.t, domain: v.domain})
 	}
 	return s, s.enumerate(views, evaluable(c.pass.Table))
+}
+
+// byDays has a count of days, or of longer periods, between two times take the days of those. It is nil for any other expression.
+func (c *compiler) byDays(e *syntax.Expr) *syntax.Expr {
+	if !calendar.CountsDays(e) {
+		return nil
+	}
+	args := slices.Clone(e.Args)
+	for i := 1; i < len(args); i++ {
+		switch t, _ := c.typeOf(args[i]); {
+		case t == duck.Timestamp && args[i].Op == syntax.Column && c.joinOf(args[i].Name) == nil:
+			args[i] = syntax.New(syntax.Call, "date_trunc", syntax.New(syntax.String, "day"), args[i])
+		case t != duck.Timestamp && t != duck.Date:
+			return nil
+		}
+	}
+	return syntax.New(e.Op, e.Name, args...)
 }
 
 // isInput reports whether a part of an expression is to be a view. Where the expression mixes columns, the

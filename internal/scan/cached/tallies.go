@@ -15,7 +15,9 @@ type tally struct {
 	slotBytes int
 	// rounds says that the order of the rows can change the result.
 	rounds bool
-	start  func() accumulator
+	// bits is those of a slot, for a tally of bitSets.
+	bits  uint64
+	start func() accumulator
 }
 
 // An accumulator has a tally's slots.
@@ -41,7 +43,7 @@ func newTally[T any](adds func(slots []T, b *batch), merge func(a, b T) T) *tall
 }
 
 func (a *slotsOf[T]) grow(slots int) {
-	grown := make([]T, slots)
+	grown := kernel.Large[T](slots)
 	copy(grown, a.slots)
 	a.slots = grown
 }

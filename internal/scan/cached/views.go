@@ -276,7 +276,7 @@ func compose[T any](first []uint32, then []T) []T {
 	if first == nil {
 		return then
 	}
-	composed := make([]T, len(first))
+	composed := kernel.Large[T](len(first))
 	for i, code := range first {
 		composed[i] = then[code]
 	}

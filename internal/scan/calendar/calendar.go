@@ -42,6 +42,12 @@ func SteadyInQuarters(e *syntax.Expr, column string) bool {
 	}
 }
 
+// CountsDays reports whether e counts the starts of days, months, quarters or years between its last two arguments.
+func CountsDays(e *syntax.Expr) bool {
+	counts := e.Op == syntax.Call && (e.Name == "date_diff" || e.Name == "datediff") && len(e.Args) == 3 && e.Args[0].Op == syntax.String
+	return counts && slices.Contains([]string{"day", "month", "quarter", "year"}, strings.TrimSuffix(strings.ToLower(e.Args[0].Name), "s"))
+}
+
 // Literal reads the commonest spellings of a date or a timestamp, which spares a round trip to DuckDB.
 func Literal(e *syntax.Expr, t duck.Type) (_ time.Time, ok bool) {
 	written := t

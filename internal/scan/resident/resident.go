@@ -62,6 +62,9 @@ func New(engine *duck.Engine, fallback scan.Scanner, config Config) *Scanner {
 
 // Open implements scan.Scanner.
 func (s *Scanner) Open(request *scan.Request) scan.Cursor {
+	if request.Source.Subquery != nil || request.Source.Glimpsed() {
+		return s.fallback.Open(request)
+	}
 	if len(request.Source.Files) > 0 || !request.Source.Site.Traits().Sealed || request.Source.Joins.FansOut() || request.Source.Rows(scan.Everything.Span) == 0 {
 		return s.fallback.Open(request)
 	}

@@ -135,6 +135,10 @@ func (c *cursor) rows(look scan.Look) string {
 	switch {
 	case c.Source.Stratified():
 		relation = c.ofStrata(look)
+	case c.Source.Subquery != nil:
+		relation = "(" + c.Source.Subquery.Rows(relation) + ")"
+	case c.Source.Glimpsed():
+		relation = c.Source.Within(scan.Span{From: catalog.NoRows, To: look.To})
 	case c.Source.Keyed():
 	case c.Source.PerUnit():
 		relation = fmt.Sprintf("(SELECT *, row_number() OVER () AS %s FROM %s)", unitColumn, relation)
@@ -151,7 +155,7 @@ func (c *cursor) countsFailures() bool { return c.Source.Stratified() && c.Sourc
 func (c *cursor) query(look scan.Look) string {
 	const passing = `"ballpark:passing"`
 	class, rows := "0", c.rows(look)
-	if c.Source.Family != nil {
+	if c.Source.Family != nil && !c.Source.Glimpsed() {
 		class = duck.Name(catalog.ClassColumn)
 	}
 	guarded := func(value string) string { return value }
@@ -181,17 +185,25 @@ func (c *cursor) query(look scan.Look) string {
 			distances += fmt.Sprintf(", CASE WHEN isfinite(%[1]s) THEN %[1]s - min(CASE WHEN isfinite(%[1]s) THEN %[1]s END) OVER (PARTITION BY %[2]s) ELSE %[1]s END AS %[3]s", x, groups, distance)
 		}
 		inner = append(inner, guarded("CAST("+measure.Expr.String()+" AS DOUBLE)")+" AS "+x)
-		totals = append(totals, unitTotal(measure, i)+" AS "+x)
+		total := unitTotal(measure, i)
+		if c.Source.Glimpsed() {
+			total = fmt.Sprintf("CASE WHEN max(CASE WHEN %s IS NOT NULL THEN step END) < %d THEN %s END", x, look.From, total)
+		}
+		totals = append(totals, total+" AS "+x)
 		outer = append(outer, fmt.Sprintf("count(%[1]s), sum(%[2]s), sum(%[2]s * %[2]s), min(%[1]s), max(%[1]s)", x, distance))
 	}
-	if c.Source.Keyed() {
+	having := ""
+	if c.Source.Glimpsed() {
+		inner, having = append(inner, stepColumn+" AS step"), fmt.Sprint(" HAVING min(step) < ", look.From)
+	}
+	if c.Source.Keyed() && c.Source.Subquery == nil {
 		inner = append(inner, duck.Name(c.Source.Family.Key)+" AS unit")
 	} else if c.Source.PerUnit() {
 		inner = append(inner, unitColumn+" AS unit")
 	}
 	rows = fmt.Sprintf("(SELECT %s FROM (SELECT *, %s AS %s FROM %s))", strings.Join(inner, ", "), class, passing, rows)
 	if c.Source.PerUnit() {
-		rows = fmt.Sprintf("(SELECT %s FROM %s GROUP BY %s, unit)", strings.Join(totals, ", "), rows, groups)
+		rows = fmt.Sprintf("(SELECT %s FROM %s GROUP BY %s, unit%s)", strings.Join(totals, ", "), rows, groups, having)
 	}
 	if c.centred {
 		rows = "(SELECT *" + distances + " FROM " + rows + ")"

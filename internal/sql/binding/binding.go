@@ -116,6 +116,13 @@ func (b *Binder) Known(ctx context.Context, version, sql string) *syntax.Expr {
 	return value
 }
 
+// Keep remembers a value for Known, unless it is nil.
+func (b *Binder) Keep(ctx context.Context, version, sql string, value *syntax.Expr) {
+	if value != nil {
+		b.literals.Add(duck.ModeOf(ctx).String()+version+sql, value)
+	}
+}
+
 // LiteralOver is Literal for a query over files, which runs once for each version of them.
 func (b *Binder) LiteralOver(ctx context.Context, version, sql string) (*syntax.Expr, error) {
 	return remember(b.literals, duck.ModeOf(ctx).String()+version+sql, func() (*syntax.Expr, error) {

@@ -241,6 +241,26 @@ func (q *Query) Reads(blocks ...*Block) (tables catalog.Snapshots) {
 	return tables
 }
 
+// ColumnsRead lists the columns of a table that some blocks use.
+func (q *Query) ColumnsRead(table *catalog.Snapshot, blocks ...*Block) (columns []string) {
+	var relations []*Relation
+	var used []string
+	for _, b := range blocks {
+		q.Walk(b, func(inner *Block) {
+			relations = append(relations, inner.From...)
+			for _, place := range inner.Places() {
+				used = append(used, (*place).Columns()...)
+			}
+		})
+	}
+	for i, column := range table.Columns {
+		if slices.ContainsFunc(relations, func(r *Relation) bool { return r.Table == table && slices.Contains(used, r.Names[i]) }) {
+			columns = append(columns, column.Name)
+		}
+	}
+	return columns
+}
+
 // Correlated reports whether a block uses a column of one outside it.
 func (q *Query) Correlated(b *Block) bool {
 	var own, used []string

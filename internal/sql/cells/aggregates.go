@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 func (g *Grouping) aggregate(e *syntax.Expr) *syntax.Expr {
 	if formula := g.formula(e); formula != nil {
 		return cast(formula(), g.typeOf(e))
+	}
+	if counted(e) != nil && !g.merges {
+		return g.distinct(e)
 	}
 	function, filter := e.Unfiltered()
 	if function.Sequential() {
@@ -31,13 +35,8 @@ func (g *Grouping) aggregate(e *syntax.Expr) *syntax.Expr {
 	if filter != nil {
 		filter = g.key(cast(filter, duck.Boolean))
 	}
-	return filtered(call(function.Name, args...), filter)
-}
-
-// countsRepeats reports whether an aggregate may change if a row is given twice.
-func countsRepeats(e *syntax.Expr) bool {
-	function, _ := e.Unfiltered()
-	return !function.Has(syntax.Distinct) && !slices.Contains([]string{"approx_count_distinct", "bit_and", "bit_or"}, function.Name)
+	function = call(function.Name, args...)
+	return cmp.Or(g.tallied(function, filter, g.typeOf(e)), filtered(function, filter))
 }
 
 // formula returns what builds an aggregate from partials, or nil if it needs the values themselves.

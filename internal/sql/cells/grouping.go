@@ -1,7 +1,6 @@
 package cells
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -9,18 +8,19 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
-// copyName numbers the copies of a cell that is repeated once for each of its rows.
-const copyName = "ballpark:copy"
-
 // A Grouping is a grouped block, parted into a pass and a block over the pass's cells.
 type Grouping struct {
 	Pass *Pass
 	// Block has no relation yet. It reads the columns of Rows.
 	Block *block.Block
+	// Keys counts those of the pass, from its first, that decide the groups.
+	Keys int
 
 	typeOf func(*syntax.Expr) duck.Type
-	// merges says that a group may have several cells, and repeats that each stands once for each of its rows.
-	merges, repeats bool
+	// merges says that a group may have several cells, and repeats that each stands several times. With
+	// allCopies that is once for each of its rows.
+	merges, repeats, allCopies bool
+	tallies                    []tally
 	// doubts says that any group may fail the query.
 	doubts bool
 	err    error
@@ -43,11 +43,13 @@ func Group(b *block.Block, pass *Pass, typeOf func(*syntax.Expr) duck.Type) (*Gr
 		b.GroupBy = append(b.GroupBy, g.key(key))
 	}
 
+	g.Keys = len(pass.Keys)
+
 	g.merges = b.Sets != nil || block.Parts(b.Results(), (*syntax.Expr).Groups) != nil
 	for _, aggregate := range block.Parts(b.Results(), (*syntax.Expr).Aggregate) {
-		if g.formula(aggregate) == nil {
+		if g.formula(aggregate) == nil && counted(aggregate) == nil {
 			g.merges = true
-			g.repeats = g.repeats || countsRepeats(aggregate)
+			g.noteCopies(aggregate)
 		}
 	}
 	block.Rewrite(b.Results(), func(e *syntax.Expr) *syntax.Expr {
@@ -75,11 +77,15 @@ func (g *Grouping) refuse(format string, args ...any) {
 
 // key gives the column of the cells that has an expression's value.
 func (g *Grouping) key(e *syntax.Expr) *syntax.Expr {
+	return syntax.Col(KeyName(g.Pass.addKey(Key{e, g.nativeType(e)})))
+}
+
+func (g *Grouping) nativeType(e *syntax.Expr) duck.Type {
 	t := g.typeOf(e)
 	if !t.Native() {
 		g.refuse("%s is of type %s", e.Brief(), t)
 	}
-	return syntax.Col(KeyName(g.Pass.addKey(Key{e, t})))
+	return t
 }
 
 // partial gives the value of one for a whole group.
@@ -106,30 +112,5 @@ func (g *Grouping) partial(f Func, filter []*syntax.Expr, args ...*syntax.Expr) 
 	}
 }
 
-// Repeats reports whether Rows has each cell once for each of its rows.
-func (g *Grouping) Repeats() bool { return g.repeats }
-
 // Doubts reports whether the block may fail at any of its groups, although the query would not.
 func (g *Grouping) Doubts() bool { return g.doubts }
-
-// Columns are those of Rows.
-func (g *Grouping) Columns() []string {
-	if g.repeats {
-		return append(g.Pass.Names(), copyName)
-	}
-	return g.Pass.Names()
-}
-
-// Rows is the query for what the block reads, given a relation of the cells. Where it repeats
-// them, it fails if that would take about as long as the exact query.
-func (g *Grouping) Rows(cells string) string {
-	items := ""
-	for _, name := range g.Pass.Names() {
-		items += duck.Name(name) + ", "
-	}
-	if g.repeats {
-		const repeated = "unnest(range(CASE WHEN sum(%[1]s) OVER () <= %[2]d THEN %[1]s ELSE error('too many rows to repeat') END))"
-		items += fmt.Sprintf(repeated, duck.Name(PartialName(0)), max(g.Pass.Table.Files.Rows()/16, 1<<16))
-	}
-	return "SELECT " + items + " FROM " + cells
-}

@@ -31,7 +31,7 @@ type Key struct {
 	Type duck.Type
 }
 
-// A Func is an aggregate whose values for some cells give its value for their union.
+// A Func is an aggregate. But for Distinct, its values for some cells give its value for their union.
 type Func string
 
 // The functions. Spread and CoSpread take DOUBLE arguments, and give the state of DuckDB's aggregate of that name.
@@ -42,6 +42,7 @@ const (
 	Max      Func = "max"
 	Spread   Func = "var_pop"
 	CoSpread Func = "covar_pop"
+	Distinct Func = "count distinct"
 )
 
 // The types of Spread and CoSpread. dsquared and co_moment are sums of centred squares and products.
@@ -57,11 +58,16 @@ type Partial struct {
 	Filter []*syntax.Expr
 	// Type is that of its value. Except for those of the spreads, it is native.
 	Type duck.Type
+	// Counted is the native type of what a Distinct counts.
+	Counted duck.Type
 }
 
 // String is the partial's SQL.
 func (p Partial) String() string {
 	sql := string(p.Func) + "(" + syntax.Join(p.Args, ", ") + ")"
+	if p.Func == Distinct {
+		sql = "count(DISTINCT " + p.Args[0].String() + ")"
+	}
 	if len(p.Filter) > 0 {
 		sql += " FILTER (" + syntax.Join(p.Filter, " AND ") + ")"
 	}
@@ -69,6 +75,14 @@ func (p Partial) String() string {
 		return "CAST(" + sql + " EXPORT_STATE AS " + string(p.Type) + ")"
 	}
 	return sql
+}
+
+// A Relation is the cells of a pass.
+type Relation struct {
+	// SQL is for a FROM.
+	SQL string
+	// Sparse says that the cells are known to have only a few rows each.
+	Sparse bool
 }
 
 // KeyName names the i-th key among the columns of some cells.
@@ -130,18 +144,20 @@ func (p *Pass) addPartial(partial Partial) int {
 
 // Reads lists the table's own columns that the pass uses.
 func (p *Pass) Reads() []string {
-	used := slices.Clone(p.Filter)
-	for _, j := range p.Joins {
-		used = append(used, j.On...)
-	}
+	used := slices.Concat(p.Filter, p.Joins.On())
 	for _, key := range p.Keys {
 		used = append(used, key.Expr)
 	}
 	for _, partial := range p.Partials {
 		used = slices.Concat(used, partial.Args, partial.Filter)
 	}
+	return OwnColumns(p.Table, used)
+}
+
+// OwnColumns lists those of a table that some expressions use.
+func OwnColumns(table *catalog.Snapshot, used []*syntax.Expr) []string {
 	return slices.DeleteFunc(syntax.New(syntax.List, "", used...).Columns(), func(name string) bool {
-		_, own := catalog.FindColumn(p.Table.Columns, name)
+		_, own := catalog.FindColumn(table.Columns, name)
 		return !own
 	})
 }

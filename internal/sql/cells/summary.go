@@ -13,13 +13,15 @@ import (
 // Unfiltered is a pass whose cells would serve this one whatever the literals of its filter, since what the
 // filter reads has become keys. few says whether a column has few values.
 func (p *Pass) Unfiltered(few func(column string) bool, typeOf func(*syntax.Expr) duck.Type) *Pass {
-	wide := &Pass{Table: p.Table, Joins: p.Joins, Columns: p.Columns, Keys: slices.Clone(p.Keys), Partials: slices.Clone(p.Partials)}
+	wide, _ := p.Expanded()
+	wide.Filter = nil
 	add := func(e *syntax.Expr) { wide.addKey(Key{e, typeOf(e)}) }
 	var split func(*syntax.Expr)
 	split = func(condition *syntax.Expr) {
 		subject, ranged := rangeOf(condition)
 		compares := slices.Contains([]syntax.Op{syntax.Compare, syntax.In, syntax.Between}, condition.Op)
 		switch {
+		case wide.decides(condition):
 		case condition.Op == syntax.And || condition.Op == syntax.Or || condition.Op == syntax.Not:
 			for _, part := range condition.Args {
 				split(part.Lowered())
@@ -28,7 +30,7 @@ func (p *Pass) Unfiltered(few func(column string) bool, typeOf func(*syntax.Expr
 			add(cast(subject, duck.Date))
 			wide.addPartial(Partial{Func: Min, Args: []*syntax.Expr{subject}, Type: typeOf(subject)})
 			wide.addPartial(Partial{Func: Max, Args: []*syntax.Expr{subject}, Type: typeOf(subject)})
-		case !condition.Has(syntax.Number) && !condition.Has(syntax.String) && !condition.Constant():
+		case condition.Op == syntax.IsNull || !condition.Has(syntax.Number) && !condition.Has(syntax.String):
 			add(condition)
 		case compares && slices.ContainsFunc(condition.Columns(), func(name string) bool { return !few(name) }):
 			for _, operand := range condition.Args {
@@ -46,6 +48,14 @@ func (p *Pass) Unfiltered(few func(column string) bool, typeOf func(*syntax.Expr
 		split(condition)
 	}
 	return wide
+}
+
+// decides reports whether the pass's keys decide an expression.
+func (p *Pass) decides(e *syntax.Expr) bool {
+	if slices.ContainsFunc(p.Keys, func(key Key) bool { return key.Expr.Equal(e) }) {
+		return true
+	}
+	return e.Op != syntax.Column && !slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return !p.decides(arg) })
 }
 
 // rangeOf reads a condition as a limit on a column.
@@ -84,6 +94,11 @@ type reader struct {
 // From is the query for the pass's cells, from a relation of a summary's. ok says whether that has what it needs.
 // Unless it is blank, fresh is a relation of the table's rows that the summary does not cover.
 func (p *Pass) From(s *catalog.Summary, relation, fresh string) (sql string, ok bool) {
+	if p.CountsDistinct() {
+		wide, collapse := p.Expanded()
+		sql, ok = wide.From(s, relation, fresh)
+		return collapse("(" + sql + ")"), ok
+	}
 	r := &reader{Summary: s, stuck: !slices.Equal(s.Joins, p.tags())}
 	var items, merged, groups []string
 	for i, key := range p.Keys {
@@ -101,6 +116,65 @@ func (p *Pass) From(s *catalog.Summary, relation, fresh string) (sql string, ok 
 	}
 	outputs := strings.Join(slices.Concat(groups, merged), ", ")
 	return fmt.Sprintf("SELECT %s FROM (%s) GROUP BY (%s)", outputs, rows, strings.Join(groups, ", ")), !r.stuck
+}
+
+// Stored is the query for a summary's file, given a relation of its cells. It is sorted by the filter's keys,
+// which come last, so that a reader can skip.
+func Stored(s *catalog.Summary, relation string) string {
+	var items, order []string
+	for i, key := range s.Keys {
+		items = append(items, kept(KeyName(i), key.Type))
+		order = append(order, fmt.Sprint(i+1))
+	}
+	for i, partial := range s.Partials {
+		items = append(items, kept(PartialName(i), partial.Type))
+	}
+	sql := "SELECT " + strings.Join(items, ", ") + " FROM " + relation
+	if order != nil {
+		slices.Reverse(order)
+		sql += " ORDER BY " + strings.Join(order, ", ")
+	}
+	return sql
+}
+
+// kept selects a column in a type that keeps its values through a Parquet file, or else fails.
+func kept(name string, t duck.Type) string {
+	switch t {
+	case "HUGEINT", "UHUGEINT":
+		t = "DECIMAL(38,0)"
+	case "TIMESTAMP_S", "TIMESTAMP_MS":
+		t = duck.Timestamp
+	}
+	return fmt.Sprintf("CAST(%s AS %s) AS %[1]s", duck.Name(name), t)
+}
+
+// Extended is the query for a summary's cells together with those of some more rows. It must have no joins.
+func Extended(s *catalog.Summary, cells, rows string) string {
+	var old, added, groups, merged []string
+	for i, key := range s.Keys {
+		old, added = append(old, cast(syntax.Col(KeyName(i)), key.Type).String()+" AS "+duck.Name(KeyName(i))), append(added, key.Name)
+		groups = append(groups, duck.Name(KeyName(i)))
+	}
+	keys := strings.Join(added, ", ")
+	for i, stored := range s.Partials {
+		column := syntax.Col(PartialName(i))
+		old, added = append(old, cast(column, stored.Type).String()+" AS "+column.String()), append(added, stored.Name)
+		merged = append(merged, partialOf(stored).merge(column, nil).String()+" AS "+column.String())
+	}
+	return fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s UNION ALL SELECT %s FROM %s GROUP BY (%s)) GROUP BY (%s)",
+		strings.Join(slices.Concat(groups, merged), ", "), strings.Join(old, ", "), cells, strings.Join(added, ", "), rows, keys, strings.Join(groups, ", "))
+}
+
+// partialOf gives as much of a summary's partial as it takes to merge it.
+func partialOf(stored duck.Column) Partial {
+	switch name, _, _ := strings.Cut(stored.Name, "("); stored.Type {
+	case SpreadType:
+		return Partial{Func: Spread, Args: make([]*syntax.Expr, 1), Type: stored.Type}
+	case CoSpreadType:
+		return Partial{Func: CoSpread, Args: make([]*syntax.Expr, 2), Type: stored.Type}
+	default:
+		return Partial{Func: Func(name), Type: stored.Type}
+	}
 }
 
 // stored finds a key or a partial by its SQL, or gives nil.

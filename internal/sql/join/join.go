@@ -36,6 +36,11 @@ type Join struct {
 	Derived bool
 	// Shared lists the keys by which both sides could be sampled together.
 	Shared []Shared
+	// Reads lists the columns that it then uses of its table.
+	Reads []string
+	// Reduced says that the subquery can be answered from cells. While those are at hand, Cells is its query over them.
+	Reduced bool
+	Cells   string
 	// Drawn, if set, is a query for just those rows of the one table that the keys of a step's sample can match.
 	Drawn func(catalog.Step) string
 }
@@ -69,6 +74,9 @@ func (j *Join) Large(table *catalog.Snapshot) bool { return 2*j.Tables.Rows() > 
 
 // Relation is SQL for all the other side's rows.
 func (j *Join) Relation() string {
+	if j.Cells != "" {
+		return "(" + j.Cells + ")"
+	}
 	return "(" + j.Tables.Under((*catalog.Snapshot).Whole, j.Rows) + ")"
 }
 
@@ -81,6 +89,14 @@ func (l List) Columns() (columns []duck.Column) {
 		columns = append(columns, j.Columns...)
 	}
 	return columns
+}
+
+// On lists the conditions of all the joins.
+func (l List) On() (conditions []*syntax.Expr) {
+	for _, j := range l {
+		conditions = append(conditions, j.On...)
+	}
+	return conditions
 }
 
 // FansOut reports whether a row may come out as several.

@@ -59,9 +59,10 @@ type Aggregate struct {
 	Other, Cross int
 	// Counts says that a Ratio's numerator is 0 where it has no values.
 	Counts bool
-	// Share is the rank of a Quantile.
+	// Share is the rank of a Quantile, and Name its function.
 	Share float64
-	// Sketched says that DuckDB only approximates the Quantile, so no value is known to be its own.
+	Name  string
+	// Sketched says that DuckDB only approximates it, so no value is known to be DuckDB's own.
 	Sketched bool
 }
 
@@ -109,6 +110,10 @@ var functions = map[string]Func{
 func (p *planner) aggregateOf(e *syntax.Expr) (a Aggregate) {
 	call, filter := e.Unfiltered()
 	m, arguments := Measure{Value: syntax.One, Filter: filter.Conjuncts()}, 1
+	a.Sketched = strings.HasPrefix(call.Name, "approx_")
+	if call.Name == "approx_count_distinct" && len(call.Args) == 1 && !call.Has(syntax.Distinct) {
+		call = syntax.New(syntax.Call, "count", syntax.New(syntax.Distinct, "", call.Args[0]))
+	}
 	function, known := functions[call.Name]
 	a.Func = function
 	if function == Quantile && call.Name != "median" {
@@ -136,7 +141,7 @@ func (p *planner) aggregateOf(e *syntax.Expr) (a Aggregate) {
 	}
 	if function == Quantile {
 		m.Role, a.Share = Binned, p.share(call)
-		a.Sketched = call.Name == "approx_quantile"
+		a.Name = call.Name
 	}
 	a.Measure = p.measure(m)
 	if function == Variance || function == SampleVariance {
@@ -202,6 +207,14 @@ func (p *planner) countDistinct(e *syntax.Expr, m *Measure) {
 	m.Filter = slices.Concat(m.Filter, conditions, []*syntax.Expr{value.Present()})
 	m.Role = Once
 	name := value.Name
+	if k := p.PerKey; k != nil {
+		if value.Op != syntax.Column || !slices.Contains(k.local.keyNames, name) {
+			p.refuse("a sample of %s cannot count the values of %s", syntax.Spelled(k.Key), value.Brief())
+		} else if k.Single {
+			m.Role = Summed
+		}
+		return
+	}
 	for _, j := range p.Joins {
 		for _, shared := range j.Shared {
 			if shared.Joined == name {

@@ -46,7 +46,7 @@ var steadyAggregates = []string{"count", "count_star", "count_if", "countif", "s
 
 // checkDerived refuses a joined subquery that might differ from one scan to the
 // next, or that would cost about as much as the exact query.
-func (s *star) checkDerived(j *join.Join, r *block.Relation) {
+func (s *star) checkDerived(j *join.Join, r *block.Relation, used []*syntax.Expr) {
 	for _, branch := range r.Branches {
 		s.rewriter.Walk(branch, func(b *block.Block) {
 			for _, e := range block.Parts(b.Results(), func(e *syntax.Expr) bool { return e.Op == syntax.Window || e.Aggregate() }) {
@@ -56,7 +56,13 @@ func (s *star) checkDerived(j *join.Join, r *block.Relation) {
 			}
 		})
 	}
-	if j.Derived && j.Shared == nil && 4*j.Tables.Rows() > s.Table.Files.Rows() {
+	switch {
+	case !j.Derived || 4*j.Tables.Rows() <= s.Table.Files.Rows():
+	case s.subqueries != nil:
+		rows := *r
+		rows.Optional, rows.On = false, nil
+		s.subqueries[j] = &block.Block{From: []*block.Relation{&rows}, Items: append([]*syntax.Expr{syntax.True}, used...)}
+	case j.Shared == nil:
 		s.refuse("it joins a subquery that reads all of %s", j.Label())
 	}
 }

@@ -44,6 +44,7 @@ type Bound struct {
 type Scalar struct {
 	SQL    string
 	Tables catalog.Snapshots
+	block  *block.Block
 }
 
 // A Request is a query to plan.
@@ -55,6 +56,8 @@ type Request struct {
 	Find func(name string) (*catalog.Snapshot, error)
 	// Embedded reports whether the embedded DuckDB can read some of those tables.
 	Embedded func(catalog.Snapshots) bool
+	// Many, if set, reports whether a column has values enough to draw a sample of them.
+	Many func(table *catalog.Snapshot, column string) bool
 }
 
 // Bind is the first step of planning. Here and in the next, the error is syntax.Unsupported for a
@@ -89,7 +92,7 @@ func Bind(ctx context.Context, binder *binding.Binder, request Request) (*Bound,
 		return nil, err
 	}
 	bound := &Bound{query: request.Query, top: &asked{columns, tolerances, request.Clauses}}
-	bound.tree = tree{ctx: ctx, binder: binder, rewriter: rewriter, embedded: request.Embedded}
+	bound.tree = tree{ctx: ctx, binder: binder, rewriter: rewriter, embedded: request.Embedded, many: request.Many}
 	return bound, nil
 }
 

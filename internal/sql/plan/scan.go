@@ -8,6 +8,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/sql/block"
+	"github.com/ballpark-sql/ballpark/internal/sql/cells"
 	"github.com/ballpark-sql/ballpark/internal/sql/finish"
 	"github.com/ballpark-sql/ballpark/internal/sql/join"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
@@ -19,6 +20,8 @@ type Scan struct {
 	Joins join.List
 	// Columns are the table's, and then the joins'.
 	Columns []duck.Column
+	// PerKey, if set, gives the rows in place of the table, and Columns are then its own.
+	PerKey *PerKey
 	// Distinct names the column whose distinct values the aggregates count, if they do.
 	Distinct string
 	// Filter is the conditions that a row must all pass.
@@ -58,15 +61,15 @@ type Key struct {
 	Type duck.Type
 }
 
-// scan plans a grouped block as one scan of its relation at center.
-func (t *tree) scan(b *block.Block, center int, ask *asked) (*Scan, error) {
+// scan plans a grouped block as one scan, to which place gives its rows.
+func (t *tree) scan(b *block.Block, place func(*planner), ask *asked) (*Scan, error) {
 	p := t.newPlanner(b, ask)
 	b = p.block
 	if b.Distinct {
 		p.refuse("Ballpark does not estimate SELECT DISTINCT")
 	}
 	p.fixScalars()
-	p.joinAll(b.From[center])
+	place(p)
 	if p.err != nil {
 		return nil, p.err
 	}
@@ -89,6 +92,9 @@ func (t *tree) scan(b *block.Block, center int, ask *asked) (*Scan, error) {
 	}
 	if len(p.Aggregates) == 0 && len(p.Keys) == 0 {
 		p.fail(errNoAggregate)
+	}
+	if p.PerKey != nil && p.err == nil {
+		p.listGroups()
 	}
 	return &p.Scan, p.err
 }
@@ -152,6 +158,8 @@ type planner struct {
 	block, original *block.Block
 	sortsBy         *syntax.Expr // the first term of ORDER BY, if it is an estimate
 	err             error
+	// subqueries is set for a reduction. It takes the rows of each joined subquery that reads a large table.
+	subqueries map[*join.Join]*block.Block
 
 	// These are set for a layer, whose Scan has only Columns, Keys and Steps.
 	layer     *Layer
@@ -205,4 +213,19 @@ func (p *planner) evaluate(e *syntax.Expr) any {
 	value, err := p.binder.Evaluate(p.ctx, e)
 	p.fail(err)
 	return value
+}
+
+// Reads lists the columns of its table that the scan uses.
+func (p *Scan) Reads() (names []string) {
+	if p.PerKey != nil {
+		return p.PerKey.Reads
+	}
+	used := slices.Concat(p.Filter, p.Joins.On())
+	for _, key := range p.Keys {
+		used = append(used, key.Expr)
+	}
+	for _, m := range p.Measures {
+		used = append(used, m.Expr())
+	}
+	return cells.OwnColumns(p.Table, used)
 }

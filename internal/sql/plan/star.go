@@ -161,7 +161,10 @@ func (s *star) place(r *block.Relation) *join.Join {
 			}
 		}
 	}
-	s.checkDerived(j, r)
+	if j.Shared != nil {
+		j.Reads = s.rewriter.ColumnsRead(j.Tables[0], &block.Block{From: []*block.Relation{r}, Items: used})
+	}
+	s.checkDerived(j, r, used)
 	s.Joins = append(s.Joins, j)
 	return j
 }

@@ -33,6 +33,7 @@ type tree struct {
 	binder   *binding.Binder
 	rewriter *rewrite.Rewriter
 	embedded func(catalog.Snapshots) bool
+	many     func(table *catalog.Snapshot, column string) bool
 	// values has those of the scalar subqueries, by their SQL. unknown lists the others, for which NULL stands.
 	values       map[string]*syntax.Expr
 	unknown      []*Scalar
@@ -71,9 +72,15 @@ func (t *tree) node(b *block.Block, ask *asked) (*Node, error) {
 	}
 	center := sampled(b)
 	if center == nil {
+		if k := t.perKey(b); k != nil {
+			if node, err := t.around(func(p *planner) { p.placePerKey(k) }, b, ask); !syntax.IsUnsupported(err) {
+				return node, err
+			}
+		}
 		return t.layer(b, ask)
 	}
-	node, err := t.around(center, b, ask)
+	at := slices.Index(b.From, center)
+	node, err := t.around(func(p *planner) { p.joinAll(p.block.From[at]) }, b, ask)
 	if (syntax.IsUnsupported(err) || center.Table.Table.Samples == "") && slices.ContainsFunc(b.From, func(r *block.Relation) bool { return r.Table == nil }) {
 		if layer, err := t.layer(b, ask); !syntax.IsUnsupported(err) {
 			return layer, err
@@ -82,8 +89,8 @@ func (t *tree) node(b *block.Block, ask *asked) (*Node, error) {
 	return node, err
 }
 
-// around plans a grouped block as scans of one of its tables.
-func (t *tree) around(center *block.Relation, b *block.Block, ask *asked) (*Node, error) {
+// around plans a grouped block as scans of the rows that place gives.
+func (t *tree) around(place func(*planner), b *block.Block, ask *asked) (*Node, error) {
 	if unfolded, err := t.rewriter.Unfold(b); err != nil {
 		return nil, err
 	} else if unfolded != nil {
@@ -93,7 +100,7 @@ func (t *tree) around(center *block.Relation, b *block.Block, ask *asked) (*Node
 	if t.scans > maxScans {
 		return nil, syntax.Unsupportedf("it would take more than %d scans", maxScans)
 	}
-	scan, err := t.scan(b, slices.Index(b.From, center), ask)
+	scan, err := t.scan(b, place, ask)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +140,7 @@ func (t *tree) constant(scalar *syntax.Expr) (*syntax.Expr, error) {
 		return value, nil
 	}
 	if !slices.ContainsFunc(t.unknown, func(s *Scalar) bool { return s.SQL == sql }) {
-		t.unknown = append(t.unknown, &Scalar{SQL: sql, Tables: tables})
+		t.unknown = append(t.unknown, &Scalar{SQL: sql, Tables: tables, block: b})
 	}
 	columns, err := t.rewriter.Describe(b)
 	if err != nil {

@@ -37,7 +37,7 @@ func (r *Rewriter) Lift(b *block.Block) *block.Block {
 	outer.Where, outer.GroupBy, outer.Sets, outer.Having = nil, nil, nil, nil
 	for _, condition := range b.Having {
 		keyed := outsideAggregates(condition, func(e *syntax.Expr) bool { return e.Op == syntax.Column })
-		if condition.Has(syntax.Scalar) || condition.Has(syntax.Distinct) || b.Sets != nil && keyed {
+		if condition.Has(syntax.Scalar) || condition.Any(countsDistinct) || b.Sets != nil && keyed {
 			outer.Where = append(outer.Where, condition)
 		} else {
 			inner.Having = append(inner.Having, condition)
@@ -63,7 +63,7 @@ func (r *Rewriter) Lift(b *block.Block) *block.Block {
 func arithmetic(e *syntax.Expr) bool {
 	operator := e.Op == syntax.Call && slices.Contains([]string{"+", "-", "*", "/", "nullif"}, e.Name) ||
 		e.Op == syntax.Cast && e.Name == string(duck.Double)
-	return operator && !e.Constant() && !e.Has(syntax.Distinct) && !slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool {
+	return operator && !e.Constant() && !e.Any(countsDistinct) && !slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool {
 		return arg.Op != syntax.Number && !arg.Aggregate() && !arithmetic(arg)
 	})
 }

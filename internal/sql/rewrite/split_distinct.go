@@ -57,7 +57,7 @@ func distinctSubjects(b *block.Block) (subjects []string) {
 	for _, aggregate := range block.Parts(b.Results(), (*syntax.Expr).Aggregate) {
 		subjects = append(subjects, distinctSubject(aggregate))
 	}
-	if len(b.Having) > 0 && !syntax.All(b.Having...).Has(syntax.Distinct) {
+	if len(b.Having) > 0 && !syntax.All(b.Having...).Any(countsDistinct) {
 		subjects = append(subjects, "")
 	}
 	slices.Sort(subjects)
@@ -65,9 +65,14 @@ func distinctSubjects(b *block.Block) (subjects []string) {
 }
 
 func distinctSubject(e *syntax.Expr) string {
-	for _, distinct := range block.Parts([]**syntax.Expr{&e}, func(part *syntax.Expr) bool { return part.Op == syntax.Distinct }) {
+	for _, distinct := range block.Parts([]**syntax.Expr{&e}, countsDistinct) {
 		value, _ := distinct.Args[0].Guarded()
 		return value.String()
 	}
 	return ""
+}
+
+// countsDistinct reports whether e is itself DISTINCT, or a function that means it.
+func countsDistinct(e *syntax.Expr) bool {
+	return e.Op == syntax.Distinct || e.Op == syntax.Call && e.Name == "approx_count_distinct" && len(e.Args) == 1
 }

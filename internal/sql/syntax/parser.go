@@ -58,25 +58,35 @@ func (p *Parser) Parse(ctx context.Context, q *Query) (*Select, error) {
 	return parsed, nil
 }
 
-// literals calls visit for each token, saying whether it is a plain literal in WHERE.
-func (q *Query) literals(visit func(t token, variable bool)) {
-	filtering := false
+// literals calls visit for each token, saying whether it is a plain literal in the outermost WHERE, or if nested in any.
+func (q *Query) literals(nested bool, visit func(t token, variable bool)) {
+	filtering := []bool{false} // at each depth
 	for i, t := range q.tokens {
-		if t.depth == 0 && t.is("where", "select", "group", "having", "window", "qualify",
+		depth := max(t.depth, 0)
+		for len(filtering) <= depth {
+			filtering = append(filtering, filtering[len(filtering)-1])
+		}
+		filtering = filtering[:depth+1]
+		if (depth == 0 || nested) && t.is("where", "select", "group", "having", "window", "qualify",
 			"order", "limit", "offset", "fetch", "union", "except", "intersect") {
-			filtering = t.is("where") && i > 0 && !q.tokens[i-1].is("as", ".") // else it is a name
+			filtering[depth] = t.is("where") && i > 0 && !q.tokens[i-1].is("as", ".") // else it is a name
 		}
 		plain := Token{t}.IsString() || Token{t}.IsDigits()
-		visit(t, filtering && plain)
+		visit(t, filtering[depth] && plain)
 	}
 }
 
 // Shape is the query without the values in its WHERE. Queries of one shape
 // have the same output columns.
-func (q *Query) Shape() string {
+func (q *Query) Shape() string { return q.shape(false) }
+
+// Outline is the query without the values in any WHERE, those of its subqueries too.
+func (q *Query) Outline() string { return q.shape(true) }
+
+func (q *Query) shape(nested bool) string {
 	var shape strings.Builder
 	previous := 0
-	q.literals(func(t token, variable bool) {
+	q.literals(nested, func(t token, variable bool) {
 		if t.start > previous { // it parts the symbols of two operators
 			shape.WriteByte(' ')
 		}
@@ -95,7 +105,7 @@ func marker(n int) string { return fmt.Sprint(7_431_958_206_000_000 + n) }
 func (q *Query) marked() string {
 	var sql strings.Builder
 	done, n := 0, 0
-	q.literals(func(t token, variable bool) {
+	q.literals(false, func(t token, variable bool) {
 		if variable {
 			text := marker(n)
 			if t.kind == stringToken {
@@ -112,7 +122,7 @@ func (q *Query) marked() string {
 // filled is a template with a query's literals in place of the markers.
 func (s *Select) filled(q *Query) *Select {
 	values := map[string]string{}
-	q.literals(func(t token, variable bool) {
+	q.literals(false, func(t token, variable bool) {
 		if variable {
 			values[marker(len(values))] = t.value()
 		}

@@ -24,8 +24,17 @@ type Need struct {
 	Subject, Label string
 	// Rows is how many the pass reads.
 	Rows int64
+	// Width is how many of the table's columns it reads, if that is known.
+	Width int
 	// Essential says that nothing can be estimated, or even predicted, without it.
 	Essential bool
+	// Panel is set, with the name of its Table, if it is one. No query should wait for that.
+	Panel *catalog.PanelSpec
+	Table string
+	// Saves is how long the query took without it, if that is known.
+	Saves time.Duration
+	// Replaces, if set, tells the statistics that it makes needless.
+	Replaces func(*catalog.Statistic) bool
 	// Take fills in the statistic. It may write the file that it is given.
 	Take func(ctx context.Context, statistic *catalog.Statistic, file string) error
 }
@@ -43,6 +52,7 @@ func (u Unstorable) Error() string {
 type Library struct {
 	builder    sample.Builder
 	folder     catalog.Statistics
+	capBytes   func() int64
 	collecting chan struct{} // held during a pass, so that two queries do not repeat one
 
 	mu         sync.Mutex
@@ -50,9 +60,9 @@ type Library struct {
 	statistics map[string][]*catalog.Statistic // by time zone
 }
 
-// NewLibrary makes the library in a folder, for the builder's files.
-func NewLibrary(builder sample.Builder, folder catalog.Statistics) *Library {
-	return &Library{builder: builder, folder: folder, collecting: make(chan struct{}, 1)}
+// NewLibrary makes the library in a folder, for the builder's files. capBytes gives the most that it may take.
+func NewLibrary(builder sample.Builder, folder catalog.Statistics, capBytes func() int64) *Library {
+	return &Library{builder: builder, folder: folder, capBytes: capBytes, collecting: make(chan struct{}, 1)}
 }
 
 // Builder takes passes over the files that the statistics cover.
@@ -135,13 +145,26 @@ func (n *Need) Collect(ctx context.Context) (*catalog.Statistic, error) {
 		return nil, err
 	}
 	s.Collected = time.Now()
-	s.Used = s.Collected
+	s.Used, s.Saves = s.Collected, n.Saves.Seconds()
 	if err := l.folder.Save(s); err != nil {
 		return nil, Unstorable{err}
 	}
-	l.folder.Evict()
+	if n.Replaces != nil {
+		l.Remove(func(other *catalog.Statistic) bool { return other.Subject != s.Subject && n.Replaces(other) })
+	}
+	l.folder.Evict(l.capBytes())
 	l.Reread() // the folder's clock may not have ticked
 	return s, nil
+}
+
+// Remove deletes the statistics that pass a test.
+func (l *Library) Remove(test func(*catalog.Statistic) bool) {
+	for _, s := range l.folder.Read() {
+		if test(s) {
+			l.folder.Remove(s)
+		}
+	}
+	l.Reread()
 }
 
 // Reread has the next query list the statistics afresh.

@@ -137,13 +137,19 @@ func (b *Builder) writeSegment(ctx context.Context, d draw, relation string) err
 		return ErrTypes
 	}
 	segment := catalog.Segment{File: output.File, Bytes: written.Bytes, Sum: written.Sum, Width: len(columns), First: d.first, Ends: make([]int64, d.first-d.last+1)}
-	rows, err := at.Rows(ctx, fmt.Sprintf("SELECT least(%s, %d), count(*) FROM %s GROUP BY 1", stepColumn, d.first, written.Relation))
+	err = countSteps(ctx, at, &segment, written.Relation)
+	f.Segments = append(f.Segments, segment)
+	return err
+}
+
+// countSteps fills in a segment's Ends from a relation of its rows.
+func countSteps(ctx context.Context, at site.Site, segment *catalog.Segment, relation string) error {
+	rows, err := at.Rows(ctx, fmt.Sprintf("SELECT least(%s, %d), count(*) FROM %s GROUP BY 1", stepColumn, segment.First, relation))
 	for _, row := range rows {
-		for i := d.first - catalog.Step(integer(row[0])); int(i) < len(segment.Ends); i++ {
+		for i := segment.First - catalog.Step(integer(row[0])); int(i) < len(segment.Ends); i++ {
 			segment.Ends[i] += integer(row[1])
 		}
 	}
-	f.Segments = append(f.Segments, segment)
 	return err
 }
 

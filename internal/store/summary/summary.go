@@ -9,8 +9,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
@@ -18,10 +16,8 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/sql/cells"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/store/collect"
+	"github.com/ballpark-sql/ballpark/internal/store/sample"
 )
-
-// mostCells is how many a summary of so many rows may have.
-func mostCells(rows int64) int64 { return min(rows/32, 1<<20) }
 
 // A Reading is how a summary answers a pass.
 type Reading struct {
@@ -61,16 +57,16 @@ func Find(ctx context.Context, library *collect.Library, pass *cells.Pass, began
 // A Source gives a relation with the cells of a pass over the known files, until it is released.
 type Source func(context.Context, *cells.Pass) (relation string, release func(), err error)
 
-// Need is the summary that a pass with no filter gives. sample is a relation of some of the table's rows,
+// Need is the summary that a pass with no filter gives. glance is a relation of some of the table's rows,
 // drawn at random. Where it shows too many cells, the pass is not taken, and the summary has no file.
-func Need(library *collect.Library, pass *cells.Pass, sample string, source Source) *collect.Need {
+func Need(library *collect.Library, pass *cells.Pass, glance string, source Source) *collect.Need {
 	s, builder := pass.Summary(), library.Builder()
 	subject := "summary " + catalog.Digest(fmt.Sprint(s.Keys, s.Partials, s.Joins, builder.Files.IDs()))
 	need := &collect.Need{Library: library, Subject: subject, Label: "summary", Rows: builder.Files.Rows()}
 	need.Take = func(ctx context.Context, statistic *catalog.Statistic, file string) error {
 		statistic.Summary = s
-		most := mostCells(need.Rows)
-		if expected, err := Cells(ctx, builder.Engine, pass, sample); err != nil || expected > most {
+		most := sample.MostCells(need.Rows)
+		if expected, err := Cells(ctx, builder.Engine, pass, glance); err != nil || expected > most {
 			return err
 		}
 		relation, release, err := source(ctx, pass)
@@ -78,7 +74,7 @@ func Need(library *collect.Library, pass *cells.Pass, sample string, source Sour
 			return err
 		}
 		defer release()
-		return builder.SaveCells(ctx, &s.Census, stored(pass, relation), file, most)
+		return builder.SaveCells(ctx, &s.Census, cells.Stored(s, relation), file, most)
 	}
 	return need
 }
@@ -109,35 +105,6 @@ func Cheap(ctx context.Context, engine *duck.Engine, pass, unfiltered *cells.Pas
 	return err == nil && expected <= fewCells
 }
 
-// stored is the query for a summary's file. It is sorted by the filter's keys, which come last, so that a reader can skip.
-func stored(pass *cells.Pass, relation string) string {
-	var items, order []string
-	for i, key := range pass.Keys {
-		items = append(items, kept(cells.KeyName(i), key.Type))
-		order = append(order, fmt.Sprint(i+1))
-	}
-	for i, partial := range pass.Partials {
-		items = append(items, kept(cells.PartialName(i), partial.Type))
-	}
-	sql := "SELECT " + strings.Join(items, ", ") + " FROM " + relation
-	if order != nil {
-		slices.Reverse(order)
-		sql += " ORDER BY " + strings.Join(order, ", ")
-	}
-	return sql
-}
-
-// kept selects a column in a type that keeps its values through a Parquet file, or else fails.
-func kept(name string, t duck.Type) string {
-	switch t {
-	case "HUGEINT", "UHUGEINT":
-		t = "DECIMAL(38,0)"
-	case "TIMESTAMP_S", "TIMESTAMP_MS":
-		t = duck.Timestamp
-	}
-	return fmt.Sprintf("CAST(%s AS %s) AS %[1]s", duck.Name(name), t)
-}
-
 // Unsettled is the record that the samples have left open a query of some shape, and if hopeless, all of it.
 func Unsettled(library *collect.Library, shape string, hopeless bool) *collect.Need {
 	take := func(_ context.Context, statistic *catalog.Statistic, _ string) error {
@@ -145,4 +112,13 @@ func Unsettled(library *collect.Library, shape string, hopeless bool) *collect.N
 		return nil
 	}
 	return &collect.Need{Library: library, Subject: "unsettled " + catalog.Digest(shape), Take: take}
+}
+
+// Settled is the record that they have met the goal of such a query.
+func Settled(library *collect.Library, shape string) *collect.Need {
+	take := func(_ context.Context, statistic *catalog.Statistic, _ string) error {
+		statistic.Settled = true
+		return nil
+	}
+	return &collect.Need{Library: library, Subject: "settled " + catalog.Digest(shape), Take: take}
 }

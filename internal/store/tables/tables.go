@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -55,9 +56,20 @@ func (s *Set) Manifest() (*catalog.Manifest, error) {
 		if err != nil {
 			return nil, fault.Of(err, fault.Store)
 		}
-		s.stamp, s.manifest, s.watched = stamp, manifest, map[*catalog.Table]watched{}
+		s.stamp, s.manifest, s.watched = stamp, manifest, s.unchanged(manifest)
 	}
 	return s.manifest, nil
+}
+
+// unchanged gives a new manifest the tables that are as they were, and keeps their watches. What is warm of them stays so.
+func (s *Set) unchanged(manifest *catalog.Manifest) map[*catalog.Table]watched {
+	kept := map[*catalog.Table]watched{}
+	for old, w := range s.watched {
+		if i := slices.IndexFunc(manifest.Tables, func(table *catalog.Table) bool { return reflect.DeepEqual(table, old) }); i >= 0 {
+			manifest.Tables[i], kept[old] = old, w
+		}
+	}
+	return kept
 }
 
 func (s *Set) watch(table *catalog.Table) (watched, error) {

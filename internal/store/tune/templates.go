@@ -10,19 +10,25 @@ import (
 )
 
 // TemplatesOf says what a query asks of each table that it samples. It has none for a query with no plan.
-func TemplatesOf(planned *plan.Plan) (templates []catalog.Template) {
+// A key whose rows are counted or totalled needs a keyed family only where no panel can be collected, which local says.
+func TemplatesOf(planned *plan.Plan, local func(catalog.Snapshots) bool) (templates []catalog.Template) {
 	if planned == nil {
 		return nil
 	}
 	for _, p := range planned.Root.Scans() {
 		own := catalog.Template{Table: p.Table.Table.Name}
-		if p.Distinct != "" {
-			own.Keys = []string{p.Distinct}
-		} else {
+		key := p.Distinct
+		if p.PerKey != nil {
+			key = p.PerKey.Key
+		}
+		if key == "" {
 			own.Columns = columnsOf(p)
+		} else if !local(catalog.Snapshots{p.Table}) {
+			own.Keys = []string{key}
 		}
 		for _, joined := range p.Joins {
-			if joined.Shared != nil && joined.Large(p.Table) && (p.Distinct == "" || p.Distinct == joined.Shared[0].Own) {
+			byPanel := p.Distinct != "" && own.Keys == nil && joined.Tables != nil && joined.Tables[0] == p.Table
+			if joined.Shared != nil && joined.Large(p.Table) && !byPanel && (p.Distinct == "" || p.Distinct == joined.Shared[0].Own) {
 				own.Keys = []string{joined.Shared[0].Own}
 				templates = append(templates, catalog.Template{Table: joined.Label(), Keys: []string{joined.Shared[0].Other}})
 			}

@@ -32,7 +32,7 @@ const (
 	maxTemplates, maxSets = 12, 16
 )
 
-// A Template is some columns, and how often queries use just those.
+// A Template is some columns, and the time that queries which use just those take.
 type Template struct {
 	Columns []string
 	// Keys are the columns by which a keyed family would serve it.
@@ -40,6 +40,8 @@ type Template struct {
 	Weight float64
 	// Asked says that it is a real query's, rather than a guess.
 	Asked bool
+	// Families is as in catalog.Template. No choice takes from the query what it read of those.
+	Families map[string]catalog.Step
 }
 
 // A Proposal is a choice of families.
@@ -198,7 +200,7 @@ var ErrChurn = errors.New("the samples cannot be brought within the budget with 
 
 // Choose proposes the families for some templates. churn limits the bytes built
 // and dropped, as a share of those that the stratified families take now; it may
-// be infinite. Pinned families stay.
+// be infinite. Pinned families stay, and so does what the templates' own answers came from.
 func Choose(ctx context.Context, b *sample.Builder, templates []Template, churn float64) (*Proposal, error) {
 	// Censuses taken only to measure a candidate are not kept.
 	most := b.Allowed()
@@ -208,6 +210,9 @@ func Choose(ctx context.Context, b *sample.Builder, templates []Template, churn 
 	if float64(b.Budget) < ample*b.Samples.RowBytes && !slices.ContainsFunc(templates, func(t Template) bool { return t.Asked }) {
 		allowed /= 2
 	}
+	// A family may come out a tenth larger than was predicted.
+	allowed = max(0, min(allowed, int64(0.9*(float64(most)/sample.StratifiedShare-float64(baseBytes(b.Samples, templates))))))
+	history := templates
 	defer func(kept []*catalog.Census) { b.Samples.Censuses = kept }(slices.Clip(b.Samples.Censuses))
 	s := &study{Builder: b, allowed: allowed, ctx: ctx, rare: max(100_000, b.Files.Rows()/1000), sizes: map[string][]int64{}}
 	keys := keyShares(b.Samples, templates)
@@ -216,19 +221,26 @@ func Choose(ctx context.Context, b *sample.Builder, templates []Template, churn 
 
 	proposal := &Proposal{Bytes: map[*catalog.Family]int64{}, Saving: map[*catalog.Family]float64{}}
 	p := &program{budget: float64(max(1, allowed)), churn: math.Inf(1)}
-	var built, pinned, possible float64
+	var built, pinned, forced, possible float64
 	for j, f := range families {
 		if s.of(f.Columns) == nil {
 			return nil, cmp.Or(s.err, error(sample.TooManyStrata(f.Columns)))
 		}
 		proposal.Bytes[f], proposal.Saving[f] = sample.Predict(b.Samples, f, s.of(f.Columns))
-		o := option{size: float64(proposal.Bytes[f]), set: j, built: len(f.Segments) > 0, forced: f.Pinned}
+		o := option{size: float64(proposal.Bytes[f]), set: j, built: len(f.Segments) > 0, forced: f.Pinned || needed(f, history)}
 		if !f.Pinned {
 			o.set = slices.IndexFunc(families, func(other *catalog.Family) bool { return same(other.Columns, f.Columns) && other.Key == f.Key })
 		}
 		p.options, built, pinned = append(p.options, o), built+o.size*indicator(o.built), pinned+o.size*indicator(f.Pinned)
+		forced += o.size * indicator(o.forced)
 	}
-	p.budget = max(p.budget, pinned)
+	if forced > float64(most) { // the budget has been cut
+		forced = pinned
+		for j, f := range families {
+			p.options[j].forced = f.Pinned
+		}
+	}
+	p.budget = max(p.budget, forced)
 	if pinned > float64(most) {
 		return nil, sample.OverBudget{Need: int64(pinned), Allowed: most}
 	}

@@ -17,7 +17,7 @@ import (
 // does not match its checksum. With repair it then mends that, or says why it cannot.
 func (k *Keeper) Check(ctx context.Context, name string, repair bool, progress Progress) (problems []string, err error) {
 	_, err = k.edit(ctx, request{name: name, checking: true, looking: !repair, progress: progress}, func(e *edit) error {
-		progress.tell("checking converted files", 0)
+		progress.Tell("checking converted files", 0)
 		copies := e.table.Files.Seals().Audit()
 		samples, err := e.auditSamples(ctx)
 		problems = slices.Concat(copies, samples)
@@ -32,7 +32,7 @@ func (k *Keeper) Check(ctx context.Context, name string, repair bool, progress P
 		if !repair || copies == nil && samples == nil {
 			return errRollback
 		}
-		if err := ingest.Restore(ctx, e.builder.Engine, e.writer, e.table, progress.tell); err != nil {
+		if err := ingest.Restore(ctx, e.builder.Engine, e.writer, e.table, progress.Tell); err != nil {
 			return fault.Of(err, fault.Store)
 		}
 		return e.update(ctx, &ingest.Addition{Gone: ingest.DeferGone}, samples != nil)

@@ -89,7 +89,7 @@ func (k *Keeper) edit(ctx context.Context, r request, change func(*edit) error) 
 
 // begin starts an edit's engine, and reads the table's samples.
 func (k *Keeper) begin(w *catalog.Writer, r request) (e *edit, err error) {
-	e = &edit{keeper: k, writer: w, table: cmp.Or(w.Manifest.Table(r.name), r.create), builder: &sample.Builder{Progress: r.progress.tell}}
+	e = &edit{keeper: k, writer: w, table: cmp.Or(w.Manifest.Table(r.name), r.create), builder: &sample.Builder{Progress: r.progress.Tell}}
 	if e.table == nil {
 		return nil, k.Tables.Unknown(r.name)
 	}

@@ -31,7 +31,8 @@ type Keeper struct {
 // A Progress hears how far each stage has come, from 0 to 1. It may be nil.
 type Progress func(stage string, done float64)
 
-func (p Progress) tell(stage string, done float64) {
+// Tell calls it, unless it is nil.
+func (p Progress) Tell(stage string, done float64) {
 	if p != nil {
 		p(stage, done)
 	}
@@ -111,13 +112,15 @@ func (k *Keeper) Drop(ctx context.Context, name string) error {
 	return fault.Of(k.Tables.Homes.Fetched.Table(name).Forget(), fault.Store)
 }
 
+const waitingStage = "waiting for another writer"
+
 // lock waits to become the store's writer. One that only looks writes nothing, so it works on a read-only store.
 func (k *Keeper) lock(ctx context.Context, looking bool, progress Progress) (*catalog.Writer, error) {
 	begin := k.Tables.Store.Begin
 	if looking {
 		begin = k.Tables.Store.Look
 	}
-	w, err := begin(ctx, func() { progress.tell("waiting for another writer", 0) })
+	w, err := begin(ctx, func() { progress.Tell(waitingStage, 0) })
 	return w, fault.Of(err, fault.Store)
 }
 
