@@ -29,6 +29,8 @@ var ladderClaims = []testlab.Claim{
 		regr_avgy(y, n), regr_sxx(y, n), regr_syy(y, n), regr_sxy(y, n), covar_pop(n, y) FROM t WHERE store >= %d GROUP BY 1`, Keys: 1},
 	{SQL: "SELECT n, count_if(flag), sum(flag), bool_and(flag), bool_or(n > 2), any_value(n + 1), max(store) FROM t WHERE store > %d GROUP BY 1", Keys: 1},
 	{SQL: "SELECT flag, median(n), quantile_cont(n, [0.1, 0.9]), histogram(n), sum(price), stddev(y) FROM t WHERE store = 5 + %d GROUP BY 1", Keys: 1},
+	{SQL: `SELECT flag, median(n), quantile_disc(store, [0, 0.3, 1]), quantile_cont(n, 0.9) FILTER (store > 3), histogram(n) FILTER (store > 3)
+		FROM t WHERE store <> %d GROUP BY 1`, Keys: 1},
 	{SQL: "SELECT flag, count(DISTINCT n) FILTER (channel = 'web'), approx_count_distinct(n), max(x) FROM t WHERE store = %d GROUP BY 1", Keys: 1},
 	{SQL: "SELECT channel, flag, grouping(channel, flag), sum(price), max(n) FROM t WHERE store <= %d GROUP BY ROLLUP (channel, flag)", Keys: 3},
 	{SQL: "SELECT channel, round(avg(small), 1) || '%%', rank() OVER (ORDER BY sum(price) DESC) FROM t WHERE store <> %d GROUP BY 1", Keys: 1},

@@ -25,10 +25,7 @@ func newMixed(t *testing.T) *lab {
 // resample draws a base sample that is too small for the rare groups, and waits for what some claims need.
 func (l *lab) resample(seed uint64, claims ...testlab.Claim) {
 	must(l.DB.Add(l.Context(), "t", []string{l.Dir + "/t"}, ballpark.AddOptions{Budget: 0.2, Seed: &seed}))
-	for _, c := range claims {
-		l.Query(c.String())
-		must(0, l.DB.Collect(l.Context()))
-	}
+	l.Prepare(0.95, claims...)
 }
 
 func TestOnlyOpenGroupsAreFinishedExactly(t *testing.T) {

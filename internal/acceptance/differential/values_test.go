@@ -181,10 +181,10 @@ func TestWhatQueriesCollectIsCapped(t *testing.T) {
 	usual := claim("SELECT id % 2, avg(x) FROM t GROUP BY 1", 1, 0.2)
 	l.Estimated(usual)
 	l.Estimated(usual)
-	for n := range 80 {
+	for n := range 200 {
 		l.Query(fmt.Sprintf("SELECT id > %d, avg(x) FROM t GROUP BY 1 ERROR WITHIN 20%%", 20_000+n))
 	}
-	if files := stored(); files != 2*(64+1) {
+	if files := stored(); files != 2*(192+1) {
 		t.Errorf("%d files are stored", files)
 	}
 	l.Write("b", 100, "i AS id, u(i, 0) AS x")

@@ -216,6 +216,14 @@ func (l *Lab) Covers(seeds int, confidence float64, rebuild func(seed uint64), c
 	}
 }
 
+// Prepare asks some claims, and waits for what they lacked.
+func (l *Lab) Prepare(confidence float64, claims ...Claim) {
+	for _, c := range claims {
+		l.Query(fmt.Sprintf("%v AT CONFIDENCE %g%%", c, 100*confidence))
+		testbed.Must(0, l.DB.Collect(l.Context()))
+	}
+}
+
 // Noted reports whether an answer has a note with a code.
 func Noted(answer *ballpark.Answer, code string) bool {
 	return slices.ContainsFunc(answer.Notes, func(note ballpark.Note) bool { return note.Code == code })
