@@ -79,8 +79,23 @@ func (b *bench) analyst() {
 	fmt.Printf("\nThe store takes %s, and the tables %s.\n", render.Bytes(bytesIn(b.store)), render.Bytes(bytesIn(b.data)))
 	check(db.Close())
 	if b.measures("oneshot") {
-		b.commands(early)
+		b.commands("One-shot commands", early)
 	}
+	if b.measures("tuned") {
+		b.newShop().tunedCommands(slices.DeleteFunc(suite, func(q *question) bool { return q.section <= 4 }))
+	}
+}
+
+// tunedCommands passes each question's first fill to tune as a workload, and then starts a process for another.
+func (b *bench) tunedCommands(questions []*question) {
+	var workload strings.Builder
+	for _, q := range questions {
+		workload.WriteString(withError(q.fills[0], b.error) + ";\n")
+	}
+	path := filepath.Join(b.dir, "workload.sql")
+	check(os.WriteFile(path, []byte(workload.String()), 0o600))
+	fmt.Printf("\nTuning a new store took %s.\n", render.Duration(run(b.command("tune", "sales", "--workload", path))))
+	b.commands("One-shot commands, after tune --workload", questions)
 }
 
 func (b *bench) measures(part string) bool { return slices.Contains(strings.Split(b.parts, ","), part) }
@@ -219,7 +234,7 @@ func (b *bench) againstNative(questions []*question) {
 }
 
 // commands starts a process for each question. Its rival starts one too, and reads the files with no store.
-func (b *bench) commands(questions []*question) {
+func (b *bench) commands(title string, questions []*question) {
 	var files []string
 	for _, table := range shop.Tables {
 		files = append(files, table+" AS NOT MATERIALIZED ("+b.filesOf(table)+")")
@@ -231,7 +246,7 @@ func (b *bench) commands(questions []*question) {
 		t.theirs = run(b.plainCommand("WITH " + strings.Join(files, ", ") + " " + sql))
 		again = append(again, &question{number: q.number, runs: []timing{t}})
 	}
-	reportLast("One-shot commands", again)
+	reportLast(title, again)
 }
 
 func bytesIn(dir string) (total int64) {

@@ -43,17 +43,19 @@ func (b *bench) tpcH() {
 	headline := []int{1, 6, 12, 14}
 	for _, within := range []string{b.error, "20%"} {
 		heading(fmt.Sprintf("TPC-H at scale %g, ERROR WITHIN %s", b.scale, within), comparisonColumns...)
-		var speedUps []float64
+		var speedUps, every []float64
 		var all score
 		for i, query := range queries {
 			if n := i + 1; b.chosen(n) && (within == b.error || slices.Contains([]int{5, 7, 8, 9, 19}, n)) {
 				speedUp := b.compareRuns(db, n, within, &all, func() string { return tpc.Vary(n, query, b.rng) })
+				every = append(every, speedUp)
 				if slices.Contains(headline, n) {
 					speedUps = append(speedUps, speedUp)
 				}
 			}
 		}
 		all.report()
+		fmt.Printf("Geometric mean speed-up of all %d: %.1fx.\n", len(every), geometricMean(every))
 		if len(speedUps) > 0 {
 			fmt.Printf("Geometric mean speed-up of queries %v: %.1fx.\n", headline, geometricMean(speedUps))
 		}
