@@ -44,6 +44,8 @@ type Head struct {
 	Size int    `json:"size"`
 	// Keys has the values of those groups. It is nil if a head is of no use.
 	Keys []HeadKey `json:"keys,omitempty"`
+	// Heaviest is the weight of its first group.
+	Heaviest float64 `json:"heaviest,omitempty"`
 	// Rests has one for each partition with groups outside the head.
 	Rests []HeadRest `json:"rests,omitempty"`
 }

@@ -62,7 +62,8 @@ func (x *execution) collectHead(ctx context.Context, part *plan.Part, samples *a
 		}
 		within := part.Pass.Within(stored.Head)
 		spare := "0"
-		if i < len(sizes)-1 && part.Top.Count > 0 { // other literals may leave the top lighter
+		last := i == len(sizes)-1 || part.Top.Count > 0 && summary.Flat(stored.Head)
+		if !last && part.Top.Count > 0 { // other literals may leave the top lighter
 			spare = plan.RestWeight + " / 2"
 		}
 		relation, release, err := x.anyCells(ctx, within)
@@ -76,6 +77,8 @@ func (x *execution) collectHead(ctx context.Context, part *plan.Part, samples *a
 			return true, x.summarise(ctx, within, samples)
 		} else if !errors.Is(err, errBeyondHead) {
 			return false, err
+		} else if last {
+			break
 		}
 	}
 	x.executor.collector.learn(x.subject(beyondHeads))

@@ -168,6 +168,8 @@ func TestDistinctCountsAgreeAcrossRangesAndChanges(t *testing.T) {
 	if answer := l.Exact(daily(30)); !strings.Contains(answer.Notes[0].Text, "KEYED BY (user_id)") {
 		t.Errorf("no hint of the sample that would serve: %v", answer.Notes)
 	}
+	users := claim("SELECT channel, count(DISTINCT user_id) FROM t GROUP BY channel", 1, 0.1)
+	l.Exact(users)
 	if tuning := must(l.DB.Tune(t.Context(), "t", ballpark.TuneOptions{})); tuning.Changes[len(tuning.Changes)-1].Key != "user_id" {
 		t.Fatalf("tune did not build it: %+v", tuning.Changes)
 	}
@@ -179,7 +181,6 @@ func TestDistinctCountsAgreeAcrossRangesAndChanges(t *testing.T) {
 	}
 
 	// A new file has old users and new ones, and a new channel. Counting it apart would count the old ones twice.
-	users := claim("SELECT channel, count(DISTINCT user_id) FROM t GROUP BY channel", 1, 0.1)
 	l.Write("c", 60_000, "(15000 + i // 2)::INT AS user_id, DATE '2026-04-01' AS day, ['web', 'tv'][1 + i % 2] AS channel, 'view' AS action")
 	for range 2 {
 		l.Estimated(users)

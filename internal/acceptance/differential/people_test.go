@@ -48,7 +48,8 @@ func TestKeyedSamplesFollowTheFiles(t *testing.T) {
 func TestPeopleAreCountedExactlyFromTheCache(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
-	l, from := newPeople(t), tally{}
+	dense := strings.NewReplacer("100000 *", "4000 *", "i // 3", "i // 40") // or the cells would be too many
+	l, from := newCollectingLab(t).table(400_000, dense.Replace(testlab.People)), tally{}
 	claims := append(slices.Clone(testlab.PeopleClaims),
 		claim(`WITH firsts AS (SELECT person, date_trunc('quarter', min(at_)) AS cohort FROM t WHERE store = 1 GROUP BY 1)
 			SELECT cohort, date_diff('month', cohort, at_), count(DISTINCT person) FROM t JOIN firsts USING (person) GROUP BY ALL`, 2, 0),
@@ -112,7 +113,7 @@ func TestRareGroupsOfEveryKindAreFinishedApart(t *testing.T) {
 	l.Write("a", 400_000, mixedRows+", i // 2 AS person")
 	claims := []testlab.Claim{
 		claim("SELECT "+mixedChannel+", count(DISTINCT person) FROM t WHERE x < 0.8 GROUP BY 1", 1, 0.05),
-		claim("SELECT "+mixedChannel+", median(x) FROM t WHERE x < 0.8 GROUP BY 1", 1, 0.1),
+		claim("SELECT "+mixedChannel+", median(price) FROM t WHERE x < 0.8 GROUP BY 1", 1, 0.1),
 	}
 	l.resample(1, claims...)
 	for _, c := range claims {

@@ -59,7 +59,7 @@ func TestHeadsMissNoGroup(t *testing.T) {
 	}
 	round(1, topClaims, false)
 	round(2, topClaims, true)
-	l.Write("few", 50, topRows(7))
+	l.Write("few", 50, strings.Replace(topRows(7), "i = 5", "false", 1))
 	round(3, topClaims[:len(topClaims)-1], true)
 
 	l.Write("winner", 60_000, "777777 AS item, '/new' AS page, 'kiosk' AS channel, 8 AS store, 999::DECIMAL(12, 2) AS price")

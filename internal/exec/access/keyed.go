@@ -15,7 +15,7 @@ import (
 
 // unkeyed is the refusal to do something for want of a family keyed by a column.
 func (t *Table) unkeyed(doing, key string) error {
-	return Refusef("%s needs a sample keyed by them: CREATE SAMPLE %s ON %s KEYED BY (%s)",
+	return Refusef("%s needs a sample keyed by them, from tune or from CREATE SAMPLE %s ON %s KEYED BY (%s)",
 		doing, syntax.Spelled("per_"+key), syntax.Spelled(t.Snapshot.Table.Name), syntax.Spelled(key))
 }
 

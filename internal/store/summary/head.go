@@ -31,6 +31,11 @@ func HeadSizes(top *cells.Top) (sizes []int) {
 	return append(sizes, mostGroups)
 }
 
+// Flat reports whether a head's groups are hardly heavier than the rest, so that a larger one would prove little more of a top.
+func Flat(head *catalog.Head) bool {
+	return slices.ContainsFunc(head.Rests, func(rest catalog.HeadRest) bool { return 4*rest.Weight > head.Heaviest })
+}
+
 // Heads lists the statistics with a head for a top, from the largest.
 func Heads(ctx context.Context, library *collect.Library, top *cells.Top) (heads []*catalog.Statistic) {
 	all, _ := library.All(ctx)
@@ -98,6 +103,9 @@ func fill(head *catalog.Head, top *cells.Top, rows [][]any) {
 			}
 			rests = append(rests, restOf(top, row, weight))
 			continue
+		}
+		if weight, _ := row[width].(float64); weight > head.Heaviest && !math.IsInf(weight, 0) {
+			head.Heaviest = weight
 		}
 		for i := range keys {
 			text, present := row[keys[i].Place].(string)
