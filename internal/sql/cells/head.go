@@ -3,6 +3,7 @@ package cells
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -92,4 +93,19 @@ func OneOf(key Key, values []string) *syntax.Expr {
 		return syntax.False
 	}
 	return syntax.New(syntax.In, "", in...).Lowered()
+}
+
+// hashed has some SQL look up the long lists that OneOf made in its expressions. DuckDB would search them for each row.
+func hashed(sql string, exprs []*syntax.Expr) string {
+	const long = 32
+	syntax.New(syntax.List, "", exprs...).Any(func(e *syntax.Expr) bool {
+		unlike := func(value *syntax.Expr) bool {
+			return value.Op != syntax.Cast || value.Name != e.Args[1].Name || value.Args[0].Op != syntax.String
+		}
+		if e.Op == syntax.In && len(e.Args) > long && !slices.ContainsFunc(e.Args[1:], unlike) {
+			sql = strings.ReplaceAll(sql, e.String(), fmt.Sprintf("(%s IN (SELECT unnest([%s])))", e.Args[0], syntax.Join(e.Args[1:], ", ")))
+		}
+		return false
+	})
+	return sql
 }

@@ -94,31 +94,24 @@ func PartialName(i int) string { return fmt.Sprint("ballpark:partial", i) }
 // SQL is the query for the pass's cells among the rows of a relation with the table's columns.
 // With no keys it has one cell, even of no rows.
 func (p *Pass) SQL(relation string) string {
-	var items, groups, projected []string
+	var items, groups []string
+	exprs := slices.Clone(p.Filter)
 	for i, key := range p.Keys {
-		e := key.Expr.String()
-		if key.Expr.Has(syntax.In) { // DuckDB hashes a long list in a projection, and in a GROUP BY searches it for each row
-			name := duck.Name(fmt.Sprint("ballpark:projected", i))
-			e, projected = name, append(projected, e+" AS "+name)
-		}
-		items = append(items, e+" AS "+duck.Name(KeyName(i)))
+		exprs = append(exprs, key.Expr)
+		items = append(items, key.Expr.String()+" AS "+duck.Name(KeyName(i)))
 		groups = append(groups, fmt.Sprint(i+1))
 	}
 	for i, partial := range p.Partials {
 		items = append(items, partial.String()+" AS "+duck.Name(PartialName(i)))
 	}
-	rows := p.Joins.Widen(relation, 0)
+	sql := "SELECT " + strings.Join(items, ", ") + " FROM " + p.Joins.Widen(relation, 0)
 	if len(p.Filter) > 0 {
-		rows += " WHERE " + syntax.Join(p.Filter, " AND ")
+		sql += " WHERE " + syntax.Join(p.Filter, " AND ")
 	}
-	if projected != nil {
-		rows = "(SELECT *, " + strings.Join(projected, ", ") + " FROM " + rows + ")"
-	}
-	sql := "SELECT " + strings.Join(items, ", ") + " FROM " + rows
 	if len(groups) > 0 {
 		sql += " GROUP BY " + strings.Join(groups, ", ")
 	}
-	return sql
+	return hashed(sql, exprs)
 }
 
 // Names lists the columns of the pass's cells.
