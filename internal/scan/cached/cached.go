@@ -43,13 +43,15 @@ func unsupportedf(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrUnsupported, fmt.Sprintf(format, args...))
 }
 
-// Config sizes a Scanner. Zero values ask for all the cores, 1 GiB, and the usual pieces.
+// Config sizes a Scanner. Zero values ask for all the cores, up to 3 GiB, and the usual pieces and roots.
 type Config struct {
 	Threads int
 	// MemoryBytes bounds what all the scanner's work holds at once, mapped files aside.
 	MemoryBytes int64
 	// PartRows is as in column.Config.
 	PartRows int64
+	// LongRoot is the most codes for which each column of a joined table has a table of its own.
+	LongRoot int
 }
 
 // A Scanner is safe for concurrent use.
@@ -66,15 +68,19 @@ type Scanner struct {
 
 // New makes a Scanner. It touches no disk.
 func New(engine *duck.Engine, binder *binding.Binder, c *cache.Cache, config Config) *Scanner {
-	config.Threads, config.MemoryBytes = cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), cmp.Or(config.MemoryBytes, 1<<30)
 	remembered := min(config.MemoryBytes/8, 512<<20)
+	working := config.MemoryBytes - 2*remembered
+	if config.MemoryBytes == 0 { // a fill gains nothing from more, but a join to a large table needs it
+		config.MemoryBytes, remembered, working = 1<<30, 1<<30, 2<<30
+	}
+	config.Threads, config.LongRoot = cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), cmp.Or(config.LongRoot, largeDomain)
 	fills := column.Config{
-		Threads: config.Threads, FillBytes: config.MemoryBytes / 2, PausedBytes: remembered, PartRows: config.PartRows,
+		Threads: config.Threads, FillBytes: config.MemoryBytes / 2, PausedBytes: min(remembered, config.MemoryBytes/8), PartRows: config.PartRows,
 	}
 	return &Scanner{
 		engine: engine, binder: binder, cache: c, config: config,
 		store:    column.NewStore(engine, c, fills),
-		memory:   budget.New(config.MemoryBytes - 2*remembered),
+		memory:   budget.New(working),
 		findings: memo.New(int(remembered), func(id string, f *finding) int { return len(id) + f.bytes() }),
 	}
 }
@@ -203,7 +209,7 @@ func (p *Program) Run(ctx context.Context) (*Result, error) {
 	if errors.Is(err, errSparse) {
 		return p.runExpanded(ctx)
 	}
-	if errors.Is(err, errTooLarge) && c.scanned { // so that no other query waits for a pass that is given up
+	if errors.Is(err, errTooLarge) { // so that no other query waits for work that is given up
 		p.scanner.findings.Add(shapeOf(p.pass), &finding{failure: err})
 	}
 	return result, err

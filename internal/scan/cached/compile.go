@@ -56,8 +56,6 @@ type compiler struct {
 	account *budget.Account
 	// hurried has the compiler skip whatever takes more than opening files, and so make no plan.
 	hurried bool
-	// scanned says that rows have been read.
-	scanned bool
 
 	plan
 	// columns are those that have been opened. Their files stay mapped while the compiler is reachable.

@@ -133,6 +133,8 @@ func TestRandomPassesAgreeWithDuckDB(t *testing.T) {
 		func() {},
 		func() { // a file that is not recorded yet
 			r.write("t/part=2/c.parquet", 20000, 24200, hostile).write("kinds/b.parquet", 200, 260, kinds)
+			r.config.LongRoot = 1
+			r = r.restart()
 		},
 		func() { // too little memory for some dictionaries and dense groupings
 			testbed.Must(0, os.Remove(filepath.Join(r.Dir, "t/part=0/a.parquet")))

@@ -110,45 +110,88 @@ func (c *compiler) lookUp(j *join.Join, e *syntax.Expr) (*view, error) {
 			return nil, err
 		}
 	}
-	id := fmt.Sprintf("(%s by %s = %s)", wanted.id, key.id, own.id)
-	f, err := c.find(id, 4*(own.domain.size()+own.root.size()), func(f *finding) error {
-		table, err := c.tabulate(c.store.Parts(j.Tables[0]), key, wanted, own)
-		f.table = table
-		return err
+	if rows := int(j.Tables.Rows()); own.root.size() > c.config.LongRoot && 2*rows <= own.root.size() {
+		return c.byRow(j, key, wanted, own)
+	}
+	return c.tabulate(j, key, own, &view{id: wanted.id, t: wanted.t, domain: wanted.domain}, func(s *scratch, at column.Place, _ int, codes *kernel.Codes) {
+		wanted.root.read(s, at, nil, codes)
+	})
+}
+
+// byRow is lookUp where the key has far more codes than the dimension has rows. One long table then finds
+// the row, and each column has a short one.
+func (c *compiler) byRow(j *join.Join, key, wanted, own *view) (*view, error) {
+	rows := int(j.Tables.Rows())
+	numbers := &view{id: "row", domain: progression{step: 1, steps: rows - 1}}
+	finder, err := c.tabulate(j, key, own, numbers, func(_ *scratch, _ column.Place, before int, codes *kernel.Codes) {
+		for i := range codes {
+			codes[i] = uint32(before + i + 1)
+		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &view{id: id, t: wanted.t, root: own.root, table: f.table, domain: wanted.domain}, nil
-}
-
-// tabulate reads a dimension, and gives the wanted column's code for each code of the root of the view that its key equals.
-func (c *compiler) tabulate(parts []column.Part, key, wanted, own *view) ([]uint32, error) {
-	match, err := c.matcher(key.domain, own.domain)
+	if c.views[finder.id] == nil { // the columns share one root
+		c.views[finder.id] = &view{root: &productRoot{[]*view{finder}}}
+	}
+	v := &view{id: wanted.id + " at " + finder.id, t: wanted.t, root: c.views[finder.id].root, domain: wanted.domain}
+	f, err := c.find(v.id, 4*v.root.size(), func(f *finding) error {
+		const unmatched = 2 // codes come before those of the rows
+		s, codes := &scratch{}, new(kernel.Codes)
+		f.table = kernel.Large[uint32](v.root.size())[:unmatched]
+		for at, rows := range tiles(c.store.Parts(j.Tables[0])) {
+			wanted.root.read(s, at, nil, codes)
+			f.table = append(f.table, codes[:rows]...)
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	table, seen := kernel.Large[uint32](own.domain.size()), kernel.NewSet(own.domain.size())
-	s, keys, values := &scratch{}, new(kernel.Codes), new(kernel.Codes)
-	for at, rows := range tiles(parts) {
-		if err := turns.Wait(c.ctx); err != nil {
-			return nil, err
+	v.table = f.table
+	return v, nil
+}
+
+// A reading gives a code for each row of a dimension's tile, which has so many rows before it.
+type reading func(s *scratch, at column.Place, before int, codes *kernel.Codes)
+
+// tabulate reads a dimension, and completes a view with the code that is read for each code of the root of the view that its key equals.
+func (c *compiler) tabulate(j *join.Join, key, own, v *view, read reading) (*view, error) {
+	v.id, v.root = fmt.Sprintf("(%s by %s = %s)", v.id, key.id, own.id), own.root
+	f, err := c.find(v.id, 4*(own.domain.size()+len(own.table)), func(f *finding) error {
+		match, err := c.matcher(key.domain, own.domain)
+		if err != nil {
+			return err
 		}
-		key.root.read(s, at, nil, keys)
-		wanted.root.read(s, at, nil, values)
-		match(keys[:rows])
-		for row, code := range keys[:rows] {
-			if code == 0 {
-				continue
+		table, seen := kernel.Large[uint32](own.domain.size()), kernel.NewSet(own.domain.size())
+		s, keys, values, before := &scratch{}, new(kernel.Codes), new(kernel.Codes), 0
+		for at, rows := range tiles(c.store.Parts(j.Tables[0])) {
+			if err := turns.Wait(c.ctx); err != nil {
+				return err
 			}
-			if seen.Has(code) {
-				return nil, errRepeats
+			key.root.read(s, at, nil, keys)
+			read(s, at, before, values)
+			before += rows
+			match(keys[:rows])
+			for row, code := range keys[:rows] {
+				if code == 0 {
+					continue
+				}
+				if seen.Has(code) {
+					return errRepeats
+				}
+				seen.Add(code)
+				table[code] = values[row]
 			}
-			seen.Add(code)
-			table[code] = values[row]
 		}
+		f.table = compose(own.table, table)
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return compose(own.table, table), nil
+	v.table = f.table
+	return v, nil
 }
 
 // A matcher replaces codes of one domain by those of the equal values in another, or else by 0.

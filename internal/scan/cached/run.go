@@ -160,7 +160,6 @@ func (c *compiler) accumulate() (*lane, error) {
 			stretches = append(stretches, column.Place{Part: i, Tile: tile})
 		}
 	}
-	c.scanned = true
 	count, fixed := c.lanesFor(g, len(stretches))
 	lanes := make([]*lane, count)
 	// Lanes that take long runs of a sorted table seldom write to the same cells.
