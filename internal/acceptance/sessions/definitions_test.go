@@ -45,6 +45,7 @@ func TestViewsAndMacrosMeanWhatTheyDoInDuckDB(t *testing.T) {
 		"WITH few AS (FROM few LIMIT 1) FROM few, main.few AS whole ORDER BY whole.n",
 		"WITH RECURSIVE few(n) AS (SELECT min(n) FROM few UNION ALL SELECT n + 1 FROM few WHERE n < 3) FROM few",
 		"(FROM few LIMIT 1) UNION ALL (FROM few LIMIT 1 OFFSET 1)",
+		"SELECT\u00a0\u2003net(n),\u00a0'é'\u00a0FROM\u00a0few /* é */",
 		"DESCRIBE few", "DESC few", "SHOW few", "FROM (DESCRIBE few)", "DESCRIBE TABLE few", "SUMMARIZE few", "SUMMARIZE FROM few",
 		"PIVOT paid ON seats USING sum(net(id)) GROUP BY city ORDER BY city", "PIVOT few ON seats IN (SELECT max(n) % 4 FROM few) ORDER BY n", "FROM (PIVOT few ON seats, n % 2 IN (1) USING sum(n) GROUP BY place) ORDER BY 1",
 		"FROM few PIVOT (sum(n) FOR seats IN (1, 2)) ORDER BY 1", "UNPIVOT few ON n, seats",

@@ -33,8 +33,8 @@ func newProbe(sql string, tokens []syntax.Token, respelled map[int]string) *prob
 	done := 0
 	for i := pastExplain(tokens); i < len(tokens); i++ {
 		start, end := tokens[i].Span()
-		if done > 0 {
-			text.WriteString(sql[done:start])
+		if start > done { // DuckDB shortens spaces that are not ASCII, which would move the positions
+			text.WriteByte('\n')
 		}
 		done = end
 		if tokens[i].Is("table") && !at(tokens, i-1).Is(".", "as") {
