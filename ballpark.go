@@ -139,6 +139,7 @@ func (db *DB) Close() error {
 	db.executor.Close()
 	db.tables.Homes.Close()
 	db.engine.Close()
+	db.tables.Homes.Fetched.Close()
 	return public(db.scratch.Remove(), CodeFile)
 }
 

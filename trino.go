@@ -7,7 +7,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/source"
 )
 
-// Trino names a Hive or Iceberg table on a cluster. Over https, a password comes from
+// Trino names a Hive, Iceberg or Delta Lake table on a cluster. Over https, a password comes from
 // BALLPARK_TRINO_PASSWORD, or a JWT from BALLPARK_TRINO_TOKEN, and is never stored.
 type Trino struct {
 	// URL is like https://user@host:8443.

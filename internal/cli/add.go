@@ -32,8 +32,8 @@ A path may be an s3:// prefix, glob or object, or an https:// file. Credentials 
 the endpoint come from the usual AWS_* variables and profiles. A folder that is a
 Delta or an Iceberg table, here or in a bucket, is read by its log.
 
-With --trino, the table is a Hive or Iceberg table on that cluster, and no path is
-given. Over https, BALLPARK_TRINO_PASSWORD or BALLPARK_TRINO_TOKEN signs the user in.`,
+With --trino, the table is a Hive, Iceberg or Delta table on that cluster, and no path
+is given. Over https, BALLPARK_TRINO_PASSWORD or BALLPARK_TRINO_TOKEN signs the user in.`,
 		Example: `  ballpark add trips data/
   ballpark add trips 'data/2026-*.parquet' --budget 10%
   ballpark add trips s3://lake/trips/

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 
@@ -81,16 +80,16 @@ func Load(engine *duck.Engine, at site.Site, snapshot *catalog.Snapshot, version
 // liveRows is the filter that leaves out the sampled rows of files that are gone or changed.
 func liveRows(snapshot *catalog.Snapshot, stale []catalog.FileID) []*syntax.Expr {
 	known := slices.Sorted(slices.Values(snapshot.Known.IDs()))
-	gone := []*syntax.Expr{syntax.Col(catalog.FileColumn)}
+	var gone []catalog.FileID
 	for _, id := range slices.Concat(stale, snapshot.Table.Files.IDs()) {
 		if _, found := slices.BinarySearch(known, id); !found {
-			gone = append(gone, syntax.New(syntax.Number, fmt.Sprint(id)))
+			gone = append(gone, id)
 		}
 	}
-	if len(gone) == 1 {
+	if gone == nil {
 		return nil
 	}
-	return []*syntax.Expr{syntax.New(syntax.Not, "", syntax.New(syntax.In, "", gone...))}
+	return []*syntax.Expr{sample.Without(gone)}
 }
 
 // Unaltered returns a catalog.Damage if a file of the samples has changed since Load.

@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -30,7 +31,8 @@ type Home struct {
 	engine  *duck.Engine
 	binder  *binding.Binder
 
-	poller home.Poller
+	poller  home.Poller
+	lookups Lookups
 
 	mu sync.Mutex
 	// current has the latest snapshot of each table, by its name.
@@ -61,6 +63,9 @@ func Open(url string, store catalog.Store, engine *duck.Engine, binder *binding.
 // Close ends the surveys and the connection.
 func (h *Home) Close() {
 	h.poller.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	h.lookups.Drop(ctx, h.cluster)
 	h.cluster.Close()
 }
 
@@ -83,7 +88,7 @@ func (h *Home) Site(now *catalog.Snapshot, engine *duck.Engine) site.Site {
 	// Other stores, on this machine or another, may share the schema.
 	machine, _ := os.Hostname()
 	owner := fmt.Sprintf("%q", []string{machine, h.store.Dir, now.Table.Name})
-	return NewSite(Config{Cluster: h.cluster, Engine: engine, Binder: h.binder, Owner: owner, Find: h.named}, now)
+	return NewSite(Config{Cluster: h.cluster, Engine: engine, Binder: h.binder, Owner: owner, Find: h.named, Lookups: &h.lookups}, now)
 }
 
 // named finds the current snapshot that has a name, or gives nil.
@@ -102,6 +107,9 @@ func (h *Home) named(name string) *catalog.Snapshot {
 func (h *Home) Register(ctx context.Context, r home.Registration) error {
 	r.Progress("listing files", 0)
 	_, err := h.cluster.Register(ctx, r.Table)
+	if unread := r.Table.Remote.Unread; unread != nil {
+		r.Addition.Notes = append(r.Addition.Notes, "left out the column(s) of a type that Ballpark cannot read: "+strings.Join(unread, ", "))
+	}
 	return err
 }
 

@@ -3,9 +3,11 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -26,8 +28,14 @@ type Site struct {
 	now       *catalog.Snapshot
 	prefix    string
 	others    func(name string) *catalog.Snapshot
-	relations *lru.Cache[string, *translate.Table]
+	relations *lru.Cache[string, relation]
+	lookups   *Lookups
+	// connector is that of the sample schema, once it is known.
+	connector atomic.Pointer[string]
 }
+
+// A relation gives the table that a name stands for.
+type relation func(context.Context) (*translate.Table, error)
 
 // A Config says how a Site reaches its table.
 type Config struct {
@@ -37,15 +45,16 @@ type Config struct {
 	// Owner tells the table from any other whose samples share the schema.
 	Owner string
 	// Find gives the table that Snapshot.Whole has named, or nil.
-	Find func(name string) *catalog.Snapshot
+	Find    func(name string) *catalog.Snapshot
+	Lookups *Lookups
 }
 
 // NewSite makes the Site of a table.
 func NewSite(config Config, now *catalog.Snapshot) *Site {
-	relations, _ := lru.New[string, *translate.Table](4096)
+	relations, _ := lru.New[string, relation](4096)
 	return &Site{
-		config.Cluster, config.Engine, config.Binder, now,
-		"ballpark_" + catalog.Digest(config.Owner) + "_", config.Find, relations,
+		cluster: config.Cluster, engine: config.Engine, binder: config.Binder, now: now,
+		prefix: "ballpark_" + catalog.Digest(config.Owner) + "_", others: config.Find, relations: relations, lookups: config.Lookups,
 	}
 }
 
@@ -55,14 +64,16 @@ func (*Site) Traits() site.Traits { return site.Traits{} }
 // name gives the relation that stands for a query of Trino's.
 func (s *Site) name(rows string, columns []duck.Column) string {
 	name := "ballpark:rows " + catalog.Digest(rows)
-	s.relations.Add(name, &translate.Table{Columns: columns, Rows: rows})
+	s.relations.Add(name, func(context.Context) (*translate.Table, error) {
+		return &translate.Table{Columns: columns, Rows: rows}, nil
+	})
 	return duck.Name(name)
 }
 
 func (s *Site) translate(ctx context.Context, sql string) (string, []duck.Column, error) {
 	return translate.Query(ctx, s.engine, s.binder, sql, func(name string) (*translate.Table, error) {
 		if relation, known := s.relations.Get(name); known {
-			return relation, nil
+			return relation(ctx)
 		} else if other := s.others(name); other != nil {
 			return &translate.Table{Columns: other.Columns, Rows: trino.Whole(other)}, nil
 		}
@@ -70,21 +81,37 @@ func (s *Site) translate(ctx context.Context, sql string) (string, []duck.Column
 	})
 }
 
+// run translates a query, and uses it. It does so again if a lookup has been swept away, as another process's edit may do.
+func (s *Site) run(ctx context.Context, sql string, use func(translated string, columns []duck.Column) error) error {
+	for again := false; ; again = true {
+		translated, columns, err := s.translate(ctx, sql)
+		if err != nil {
+			return err
+		}
+		err = use(translated, columns)
+		if again || !trino.Named(err, "TABLE_NOT_FOUND") || !s.lookups.forgetIn(translated) {
+			return err
+		}
+	}
+}
+
 // explain turns the failure to find a segment into a reason to run exactly.
 func explain(err error) error {
 	if trino.Named(err, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "HIVE_FILE_NOT_FOUND", "HIVE_CANNOT_OPEN_SPLIT") {
 		return site.Unreadable(fmt.Sprintf("its samples cannot be read (%v); run `ballpark check --repair`", err))
 	}
+	if _, long := errors.AsType[syntax.Limit](err); long || trino.Named(err, "QUERY_TEXT_TOO_LARGE") {
+		return site.Unreadable("a scan of its samples would be too long a statement; if many files have gone, run `ballpark refresh`")
+	}
 	return err
 }
 
 // Rows implements site.Site.
-func (s *Site) Rows(ctx context.Context, sql string) ([][]any, error) {
-	translated, columns, err := s.translate(ctx, sql)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := s.cluster.RowsAs(ctx, translated, columns)
+func (s *Site) Rows(ctx context.Context, sql string) (rows [][]any, err error) {
+	err = s.run(ctx, sql, func(translated string, columns []duck.Column) (err error) {
+		rows, err = s.cluster.RowsAs(ctx, translated, columns)
+		return err
+	})
 	return rows, explain(err)
 }
 
@@ -104,9 +131,21 @@ func (*Site) Steady(catalog.Files) error { return nil }
 func (s *Site) Source(files catalog.Files, columns []duck.Column) string {
 	file := duck.Column{Name: catalog.FileColumn, Type: catalog.OwnTypes[catalog.FileColumn]}
 	row := duck.Column{Name: catalog.RowColumn, Type: duck.Double}
-	return s.name(fmt.Sprintf("SELECT %s, 1 - random() AS %s, %s FROM (%s)",
-		syntax.Join(syntax.Cols(columns), ", "), duck.Name(row.Name), duck.Name(file.Name), trino.Source(s.now, files)),
-		append(slices.Clip(columns), row, file))
+	all := append(slices.Clip(columns), row, file)
+	rows := func(lookup string) string {
+		return fmt.Sprintf("SELECT %s, 1 - random() AS %s, %s FROM (%s)",
+			syntax.Join(syntax.Cols(columns), ", "), duck.Name(row.Name), duck.Name(file.Name), trino.Source(s.now, files, lookup))
+	}
+	if len(files) <= trino.MostInline {
+		return s.name(rows(""), all)
+	}
+	digest := s.digest(files)
+	name := "ballpark:rows " + catalog.Digest(fmt.Sprint(digest, columns))
+	s.relations.Add(name, func(ctx context.Context) (*translate.Table, error) {
+		lookup, err := s.lookup(ctx, digest, files)
+		return &translate.Table{Columns: all, Rows: rows(lookup)}, err
+	})
+	return duck.Name(name)
 }
 
 // Random implements site.Site.
@@ -156,7 +195,7 @@ func (s *Site) stored(file string, columns []duck.Column, place func(i int) int)
 			items[i] = "CAST(NULL AS " + holder + ")"
 		case place(i) < 0:
 			items[i] = "NULL"
-		case narrow(column.Type):
+		case narrow(column.Type), unportable(column.Type):
 			items[i] = "CAST(" + items[i] + " AS " + holder + ")"
 		}
 		items[i] += " AS " + duck.Name(column.Name)

@@ -30,7 +30,7 @@ func TestScannerSuite(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			return now, home.NewSite(home.Config{Cluster: cluster.Cluster, Engine: engine, Binder: binding.New(engine), Find: func(string) *catalog.Snapshot { return nil }}, now)
+			return now, home.NewSite(home.Config{Cluster: cluster.Cluster, Engine: engine, Binder: binding.New(engine), Lookups: &home.Lookups{}, Find: func(string) *catalog.Snapshot { return nil }}, now)
 		},
 	}
 	scantest.Run(t, place, func(*duck.Engine) scan.Scanner { return sqlscan.New() })

@@ -32,43 +32,96 @@ func storedName(i int) string { return fmt.Sprint("c", i) }
 // narrow reports whether a type is one that Iceberg lacks, and that is stored as an INTEGER.
 func narrow(t duck.Type) bool { return t == "TINYINT" || t == "SMALLINT" || t == "UTINYINT" }
 
+// unportable reports whether a type is one that some connectors lack, or would round.
+func unportable(t duck.Type) bool { return strings.HasPrefix(string(t), "TIME") || t == "UUID" }
+
+// asText reports whether the sample schema must keep a type's values as text. Iceberg has all such types
+// but nanoseconds, and a Hive catalog those of its own tables.
+func (s *Site) asText(ctx context.Context, t duck.Type) (bool, error) {
+	if !unportable(t) {
+		return false, nil
+	}
+	remote := s.now.Remote
+	if s.connector.Load() == nil {
+		connector, err := s.cluster.Connector(ctx, remote.Schema)
+		if err != nil {
+			return false, err
+		}
+		s.connector.Store(&connector)
+	}
+	switch *s.connector.Load() {
+	case trino.IcebergConnector:
+		return t == duck.TimestampNS, nil
+	case trino.HiveConnector:
+		return remote.Iceberg || remote.Delta != nil || trino.CatalogOf(remote.Schema) != trino.CatalogOf(remote.Table), nil
+	default:
+		return true, nil
+	}
+}
+
 // create makes a table of a query of Trino's, and gives its relation.
 func (s *Site) create(ctx context.Context, file, rows string, columns []duck.Column) (string, error) {
-	err := s.cluster.Exec(ctx, "CREATE TABLE "+s.table(file)+" AS "+storable(rows, columns))
-	if trino.Named(err, "SCHEMA_NOT_FOUND", "NOT_FOUND") {
-		if err = s.cluster.Exec(ctx, "CREATE SCHEMA IF NOT EXISTS "+trino.Quoted(s.now.Remote.Schema)); err == nil {
-			err = s.cluster.Exec(ctx, "CREATE TABLE "+s.table(file)+" AS "+storable(rows, columns))
-		}
+	query, err := s.storable(ctx, rows, columns)
+	if err == nil {
+		err = s.createAs(ctx, file, query)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot write samples in %s: %w", s.now.Remote.Schema, err)
+		return "", err
 	}
 	return s.name(s.stored(file, columns, func(i int) int { return i }), columns), nil
 }
 
-func storable(rows string, columns []duck.Column) string {
+func (s *Site) createAs(ctx context.Context, file, query string) error {
+	err := s.cluster.Exec(ctx, "CREATE TABLE "+s.table(file)+" AS "+query)
+	if trino.Named(err, "SCHEMA_NOT_FOUND", "NOT_FOUND") {
+		if err = s.cluster.Exec(ctx, "CREATE SCHEMA IF NOT EXISTS "+trino.Quoted(s.now.Remote.Schema)); err == nil {
+			err = s.cluster.Exec(ctx, "CREATE TABLE "+s.table(file)+" AS "+query)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write samples in %s: %w", s.now.Remote.Schema, err)
+	}
+	return nil
+}
+
+// insert adds the rows of a query of Trino's to a table that create has made.
+func (s *Site) insert(ctx context.Context, file, rows string, columns []duck.Column) error {
+	query, err := s.storable(ctx, rows, columns)
+	if err != nil {
+		return err
+	}
+	return s.cluster.Exec(ctx, "INSERT INTO "+s.table(file)+" "+query)
+}
+
+// storable gives a query the names and the types that the sample schema can hold.
+func (s *Site) storable(ctx context.Context, rows string, columns []duck.Column) (string, error) {
 	names, items := make([]string, len(columns)), make([]string, len(columns))
 	for i, column := range columns {
 		names[i], items[i] = storedName(i), storedName(i)
-		if narrow(column.Type) {
+		switch text, err := s.asText(ctx, column.Type); {
+		case err != nil:
+			return "", err
+		case text:
+			items[i] = fmt.Sprintf("CAST(%s AS VARCHAR) AS %[1]s", names[i])
+		case narrow(column.Type):
 			items[i] = fmt.Sprintf("CAST(%s AS INTEGER) AS %[1]s", names[i])
 		}
 	}
-	return fmt.Sprintf("SELECT %s FROM (%s) AS stored(%s)", strings.Join(items, ", "), rows, strings.Join(names, ", "))
+	return fmt.Sprintf("SELECT %s FROM (%s) AS stored(%s)", strings.Join(items, ", "), rows, strings.Join(names, ", ")), nil
 }
 
 // Write implements site.Site.
 func (s *Site) Write(ctx context.Context, _ string, output site.Output) (*site.Written, error) {
-	rows, columns, err := s.translate(ctx, output.Query)
-	if err != nil {
-		return nil, err
-	}
-	written := &site.Written{Columns: columns}
-	written.Relation, err = s.create(ctx, output.File, rows, columns)
+	written := &site.Written{}
+	err := s.run(ctx, output.Query, func(rows string, columns []duck.Column) (err error) {
+		written.Columns = columns
+		written.Relation, err = s.create(ctx, output.File, rows, columns)
+		return err
+	})
 	if err != nil || output.Scratch {
 		return written, err
 	}
-	written.Bytes, err = s.cluster.Bytes(ctx, s.table(output.File), s.now.Remote.Iceberg)
+	written.Bytes, err = s.cluster.Bytes(ctx, s.table(output.File))
 	return written, err
 }
 
@@ -81,8 +134,14 @@ func (s *Site) drop(ctx context.Context, file string) error {
 	return s.cluster.Exec(ctx, "DROP TABLE IF EXISTS "+s.table(file))
 }
 
-// Leftovers lists the tables that the site has written and that are not among some files.
-func (s *Site) Leftovers(ctx context.Context, kept []string) (files []string, err error) {
+// Leftovers implements site.Site. A lookup is none, since another process may be using it.
+func (s *Site) Leftovers(ctx context.Context, kept []string) ([]string, error) {
+	files, err := s.unkept(ctx, kept)
+	return slices.DeleteFunc(files, func(file string) bool { return strings.HasPrefix(file, s.prefix+lookupKind) }), err
+}
+
+// unkept lists the tables that the site has written and that are not among some files.
+func (s *Site) unkept(ctx context.Context, kept []string) (files []string, err error) {
 	rows, err := s.cluster.Rows(ctx, "SHOW TABLES FROM "+trino.Quoted(s.now.Remote.Schema)+" LIKE "+trino.Text(s.prefix+"%"))
 	if trino.Named(err, "SCHEMA_NOT_FOUND") {
 		return nil, nil
@@ -101,8 +160,9 @@ func (s *Site) Sweep(ctx context.Context, kept func() ([]string, error)) error {
 	if err != nil {
 		return err
 	}
-	files, err = s.Leftovers(ctx, files)
+	files, err = s.unkept(ctx, files)
 	for _, file := range files {
+		s.lookups.forgetIn(s.table(file))
 		err = errors.Join(err, s.drop(ctx, file))
 	}
 	if err != nil {
@@ -112,11 +172,15 @@ func (s *Site) Sweep(ctx context.Context, kept func() ([]string, error)) error {
 }
 
 // Bring implements site.Site.
-func (s *Site) Bring(ctx context.Context, query string) (string, func(), error) {
-	translated, columns, err := s.translate(ctx, query)
-	if err != nil {
-		return "", nil, err
-	}
+func (s *Site) Bring(ctx context.Context, query string) (table string, release func(), err error) {
+	err = s.run(ctx, query, func(translated string, columns []duck.Column) (err error) {
+		table, release, err = s.bring(ctx, translated, columns)
+		return err
+	})
+	return table, release, explain(err)
+}
+
+func (s *Site) bring(ctx context.Context, translated string, columns []duck.Column) (_ string, _ func(), err error) {
 	table, types := duck.Name("ballpark:brought "+catalog.NewName()), make([]duck.Type, len(columns))
 	for i, column := range columns {
 		types[i] = column.Type
@@ -129,13 +193,13 @@ func (s *Site) Bring(ctx context.Context, query string) (string, func(), error) 
 		return s.engine.Exec(ctx, "INSERT INTO "+table+" "+duck.Values(rows, types))
 	}
 	if err = s.engine.Exec(context.WithoutCancel(ctx), "CREATE TABLE "+table+" AS "+catalog.Nothing(columns)); err == nil {
-		err = explain(s.cluster.Each(ctx, translated, columns, func(row []any) error {
+		err = s.cluster.Each(ctx, translated, columns, func(row []any) error {
 			batch = append(batch, row)
 			if len(batch) < 1<<14 {
 				return nil
 			}
 			return flush()
-		}))
+		})
 	}
 	if err == nil {
 		err = flush()
@@ -178,7 +242,7 @@ func (s *Site) Send(ctx context.Context, query string) (relation string, release
 		if relation == "" {
 			relation, err = s.create(ctx, file, values, columns)
 		} else {
-			err = s.cluster.Exec(ctx, "INSERT INTO "+s.table(file)+" "+storable(values, columns))
+			err = s.insert(ctx, file, values, columns)
 		}
 	}
 	if err != nil {

@@ -39,11 +39,8 @@ func New(here *local.Home, cache *fetch.Cache) *Home {
 // lag keeps a table of very many objects from being listed all the time.
 func lag(listing time.Duration) time.Duration { return max(30*time.Second, 10*listing) }
 
-// Close ends the polling, and unmounts the objects.
-func (h *Home) Close() {
-	h.poller.Close()
-	h.cache.Close()
-}
+// Close ends the polling.
+func (h *Home) Close() { h.poller.Close() }
 
 func (*Home) String() string { return "in object storage, or a Delta or an Iceberg table" }
 

@@ -161,6 +161,8 @@ func (s *s3Store) sendBy(used *session, bucket string, r *route, do request) err
 		if region != "" && r.region == "" && why.status <= http.StatusBadRequest {
 			r.region = region
 			return s.sendBy(used, bucket, r, do)
+		} else if why.status == http.StatusNotFound {
+			s.setRoute(bucket, *r)
 		}
 		return why
 	}

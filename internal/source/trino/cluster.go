@@ -8,6 +8,8 @@ package trino
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -32,11 +34,7 @@ const (
 	CAVariable       = "BALLPARK_TRINO_CA"    // a file of PEM certificates to trust
 )
 
-const (
-	connectTimeout = 5 * time.Second
-	// attempts is how often a request that gets no answer is sent, over about two seconds.
-	attempts = 6
-)
+const connectTimeout = 5 * time.Second
 
 // A Cluster is safe for concurrent use.
 type Cluster struct {
@@ -59,10 +57,8 @@ func Open(address string, known ...string) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{address: Address(address)}
-	config := &client.Config{
-		ServerURI: server.String(), Source: "ballpark", TimeZone: "UTC",
-		RequestRetryMaxAttempts: new(attempts), RequestRetryTimeout: new(connectTimeout),
-	}
+	// Left to itself, the client tries a request for two minutes, as Trino's own does.
+	config := &client.Config{ServerURI: server.String(), Source: "ballpark", TimeZone: "UTC"}
 	c.transport = &http.Transport{
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSHandshakeTimeout: 2 * connectTimeout, ResponseHeaderTimeout: 2 * time.Minute,
@@ -73,7 +69,7 @@ func Open(address string, known ...string) (*Cluster, error) {
 			return nil, err
 		}
 	}
-	config.HTTPClient = &http.Client{Transport: pageChecker{c.transport}}
+	config.HTTPClient = &http.Client{Transport: pageChecker{&firstContact{RoundTripper: c.transport}}}
 	connector, err := client.NewConnector(config)
 	if err != nil {
 		return nil, errors.New(c.withoutSecrets(err.Error()))
@@ -127,11 +123,28 @@ func (c *Cluster) secure(config *client.Config, server *url.URL, entrusted bool)
 	case token != "":
 		config.AccessToken, c.secrets = token, []string{token}
 	}
-	trust := client.Config{SSLCertPath: os.Getenv(CAVariable)}
-	if c.transport.TLSClientConfig, err = trust.TLSConfig(); err != nil {
-		return fmt.Errorf("cannot use the certificates that %s names: %w", CAVariable, err)
+	if path := os.Getenv(CAVariable); path != "" {
+		if c.transport.TLSClientConfig, err = trusting(path); err != nil {
+			return fmt.Errorf("cannot use the certificates that %s names: %w", CAVariable, err)
+		}
 	}
 	return nil
+}
+
+// trusting adds the authorities in a file to the system's. A spooled result comes from object storage, which has those.
+func trusting(path string) (*tls.Config, error) {
+	certificates, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
+	}
+	if !roots.AppendCertsFromPEM(certificates) {
+		return nil, errors.New("the file has none in PEM")
+	}
+	return &tls.Config{RootCAs: roots}, nil
 }
 
 // Close waits until the cluster has been told of every cancelled query.

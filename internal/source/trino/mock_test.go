@@ -2,6 +2,7 @@ package trino
 
 import (
 	"context"
+	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -195,5 +197,65 @@ func TestNamesStayNames(t *testing.T) {
 		if name, err := ParseName(text, 3); (err == nil) != (want != "") || name.SQL() != want || err == nil && Quoted(name.String()) != want {
 			t.Errorf("%s: got %v, %v", text, name, err)
 		}
+	}
+}
+
+func TestAnAuthorityIsAddedToTheSystems(t *testing.T) {
+	server := coordinator(t, true, nil)
+	want, err := x509.SystemCertPool()
+	if err != nil {
+		t.Fatal(err)
+	}
+	want.AddCert(server.Certificate())
+	address := strings.Replace(server.URL, "://", "://ann@", 1)
+	c, err := Open(address)
+	if err != nil || !c.transport.TLSClientConfig.RootCAs.Equal(want) {
+		t.Fatalf("the roots are not the system's and that one: %v", err)
+	}
+	c.Close()
+	t.Setenv(CAVariable, os.DevNull)
+	if _, err := Open(address); err == nil || !strings.Contains(err.Error(), "has none in PEM") {
+		t.Errorf("with an empty file: %v", err)
+	}
+}
+
+func TestABusyGatewayIsOutlasted(t *testing.T) {
+	var refused atomic.Int64
+	server := coordinator(t, false, func(w http.ResponseWriter, _ *http.Request) {
+		if refused.Add(1) > 15 {
+			fmt.Fprint(w, `{"id": "q"}`)
+			return
+		}
+		w.Header().Set("Retry-After", "0")
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
+	if rows, err := ask(t.Context(), t, server); err != nil || len(rows) != 1 {
+		t.Error(rows, err)
+	}
+}
+
+func TestAColumnOfAnUnknownTypeIsLeftOut(t *testing.T) {
+	const text = `{"name": "c", "type": "varchar", "typeSignature": {"rawType": "varchar", "arguments": []}}`
+	rows := `["peer", "ipaddress", "partition key"], ["n", "bigint", ""]`
+	var server *httptest.Server
+	server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			fmt.Fprintf(w, `{"id": "q", "nextUri": "%s/v1/statement/1"}`, server.URL)
+		} else {
+			fmt.Fprintf(w, `{"id": "q", "columns": [%s, %[1]s, %[1]s], "data": [%s]}`, text, rows)
+		}
+	}))
+	defer server.Close()
+	c, err := Open(strings.Replace(server.URL, "://", "://ann@", 1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	if s, err := c.schema(t.Context(), "t"); err != nil || fmt.Sprint(s.columns, s.unread, s.partitioned) != "[{n BIGINT}] [peer ipaddress] true" {
+		t.Errorf("got %+v, %v", s, err)
+	}
+	rows = `["peer", "ipaddress", ""]`
+	if _, err := c.schema(t.Context(), "t"); err == nil || !strings.Contains(err.Error(), "no column of a type") {
+		t.Errorf("with no other column: %v", err)
 	}
 }

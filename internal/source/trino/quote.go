@@ -53,12 +53,18 @@ func (n Name) join(plain func(part string) bool) string {
 	return strings.Join(parts, ".")
 }
 
-// Quoted is the SQL for the Table or Schema of a catalog.Remote. Whatever it is given, it is only a name.
-func Quoted(name string) string {
+// partsOf reads the Table or Schema of a catalog.Remote. Whatever it is given, it is only a name.
+func partsOf(name string) Name {
 	for _, parts := range []int{3, 2} {
 		if parsed, err := ParseName(name, parts); err == nil {
-			return parsed.SQL()
+			return parsed
 		}
 	}
-	return duck.Name(name)
+	return Name{name}
 }
+
+// Quoted is the SQL for such a name.
+func Quoted(name string) string { return partsOf(name).SQL() }
+
+// CatalogOf is its first part.
+func CatalogOf(name string) string { return partsOf(name)[0] }

@@ -23,13 +23,15 @@ func (c *Cluster) Locate(ctx context.Context, remote *catalog.Remote) error {
 		if Named(err, "TABLE_NOT_FOUND", "NOT_SUPPORTED") {
 			return unlisted(remote)
 		}
+	} else if err == nil {
+		return c.locateDelta(ctx, remote)
 	}
 	return err
 }
 
 func unlisted(remote *catalog.Remote) error {
 	return fmt.Errorf("the files of %s cannot be listed, so changes to it could not be seen; "+
-		"name a Hive or Iceberg table, and not a view", remote.Table)
+		"name a Hive, Iceberg or Delta Lake table, and not a view", remote.Table)
 }
 
 // Survey compares a table with its files as they are now. It returns previous,
@@ -40,14 +42,19 @@ func (c *Cluster) Survey(ctx context.Context, table *catalog.Table, previous *ca
 		return nil, err
 	}
 	now := &catalog.Snapshot{Table: table, Remote: new(*table.Remote), Columns: s.columns}
-	now.Remote.Padded = s.padded
+	now.Remote.Padded, now.Remote.Unread = s.padded, s.unread
 	last := cmp.Or(previous, &catalog.Snapshot{Remote: table.Remote, Columns: table.Columns, Files: table.Files})
 
 	var listed catalog.Files
-	if table.Remote.Iceberg {
+	switch {
+	case table.Remote.Iceberg:
 		listed, err = c.icebergFiles(ctx, now, last)
-	} else {
-		listed, err = c.hiveFiles(ctx, table.Remote, s.partitioned)
+	case table.Remote.Delta != nil:
+		listed, err = c.deltaFiles(ctx, now, last)
+	case s.partitioned:
+		listed, err = c.countFiles(ctx, table.Remote, `"$partition"`)
+	default:
+		listed, err = c.countFiles(ctx, table.Remote, "''")
 	}
 	if err != nil {
 		return nil, err
@@ -86,14 +93,10 @@ func compare(now *catalog.Snapshot, listed catalog.Files) {
 	}
 }
 
-// hiveFiles lists the files that have rows. It reads no column, so of a columnar file only the footer.
-func (c *Cluster) hiveFiles(ctx context.Context, remote *catalog.Remote, partitioned bool) (files catalog.Files, err error) {
-	partition := "''"
-	if partitioned {
-		partition = `"$partition"`
-	}
+// countFiles lists the files that have rows, given SQL for their partitions. It reads no column, so of a columnar file only the footer.
+func (c *Cluster) countFiles(ctx context.Context, remote *catalog.Remote, partition string) (files catalog.Files, err error) {
 	rows, err := c.Rows(ctx, `SELECT "$path", "$file_size", "$file_modified_time", `+
-		partition+", count(*) FROM "+Quoted(remote.Table)+" GROUP BY 1, 2, 3, 4")
+		partition+", count(*) FROM "+pinned(remote)+" GROUP BY 1, 2, 3, 4")
 	if Named(err, "COLUMN_NOT_FOUND") {
 		return nil, unlisted(remote)
 	}
@@ -130,7 +133,7 @@ func (c *Cluster) Register(ctx context.Context, table *catalog.Table) (*catalog.
 
 // Unchanged reports an error if a file that Register recorded may have shown other rows since.
 func (c *Cluster) Unchanged(ctx context.Context, table *catalog.Table) error {
-	if table.Remote.Snapshot != 0 {
+	if _, pinned := table.Remote.Version(); pinned {
 		return nil
 	}
 	now, err := c.Survey(ctx, table, nil)

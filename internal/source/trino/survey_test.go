@@ -51,7 +51,7 @@ func (w *watcher) expect(known, fresh, gone int64) {
 func (w *watcher) reads(files, among catalog.Files) {
 	w.Helper()
 	got, want := map[any]any{}, map[any]any{}
-	for _, row := range w.Lake.Run(`SELECT "ballpark:file", count(*) FROM (%s) GROUP BY 1`, trino.Source(w.now, among)) {
+	for _, row := range w.Lake.Run(`SELECT "ballpark:file", count(*) FROM (%s) GROUP BY 1`, trino.Source(w.now, among, "")) {
 		got[row[0]] = row[1]
 	}
 	for _, f := range files {

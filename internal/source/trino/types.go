@@ -118,6 +118,7 @@ func splitList(text string) (parts []string) {
 type schema struct {
 	columns     []duck.Column
 	padded      []string // the columns of type char(n)
+	unread      []string // those that are left out, with their types
 	partitioned bool
 }
 
@@ -127,14 +128,18 @@ func (c *Cluster) schema(ctx context.Context, table string) (s schema, err error
 	for _, row := range rows {
 		name, spelling := fmt.Sprint(row[0]), fmt.Sprint(row[1])
 		t, known := duckType(spelling)
+		s.partitioned = s.partitioned || row[2] == "partition key"
 		if !known {
-			return schema{}, fmt.Errorf("column %s of %s has the type %s, which Ballpark cannot read", name, table, spelling)
+			s.unread = append(s.unread, name+" "+spelling)
+			continue
 		}
 		if strings.HasPrefix(spelling, "char") {
 			s.padded = append(s.padded, name)
 		}
 		s.columns = append(s.columns, duck.Column{Name: name, Type: t})
-		s.partitioned = s.partitioned || row[2] == "partition key"
+	}
+	if s.columns == nil && s.unread != nil {
+		return s, fmt.Errorf("%s has no column of a type that Ballpark can read: %s", table, strings.Join(s.unread, ", "))
 	}
 	return s, err
 }

@@ -85,10 +85,17 @@ func bundle(bundles []catalog.Bundle, files catalog.Files) []catalog.Bundle {
 	files = slices.SortedFunc(slices.Values(files), func(a, b catalog.File) int { return cmp.Compare(a.ID, b.ID) })
 	var joined []catalog.Bundle
 	var rows []int64
+	// Joining takes time in the square of the bundles, so very many files start in runs.
+	run, open := 1+len(files)/4096, 0
 	for _, file := range files {
 		own := catalog.Bundle{First: file.ID, Last: file.ID}
-		if i := slices.IndexFunc(bundles, func(b catalog.Bundle) bool { return b.Has(file.ID) }); i >= 0 {
-			own = bundles[i]
+		switch i := slices.IndexFunc(bundles, func(b catalog.Bundle) bool { return b.Has(file.ID) }); {
+		case i >= 0:
+			own, open = bundles[i], 0
+		case open > 0:
+			joined[len(joined)-1].Last, open = file.ID, open-1
+		default:
+			open = run - 1
 		}
 		if len(joined) == 0 || joined[len(joined)-1].Last < file.ID {
 			joined = append(joined, own)

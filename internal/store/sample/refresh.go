@@ -39,7 +39,7 @@ func (b *Builder) Refresh(ctx context.Context, columns []duck.Column) (changed b
 	}
 	// Rebuilding whenever as many rows have changed as there were costs a constant factor.
 	s.Changed += added.Files.Rows()
-	if s.Changed > s.Built {
+	if s.Changed > s.Built || len(s.Stale) > 0 && len(Without(s.Stale).String()) > mostGoneBytes {
 		return true, ErrOutgrown
 	}
 	width := len(s.Columns)

@@ -91,7 +91,7 @@ func (b *Builder) writeStaged(ctx context.Context, s *stage, i int, first, last 
 func (b *Builder) rewrite(ctx context.Context, f *catalog.Family, segments []catalog.Segment, last catalog.Step) error {
 	relation := b.Site.Segments(b.Dir, segments, b.Samples.Columns, append(f.OwnColumns(), catalog.RowColumn)...)
 	if stale := b.Samples.Stale; len(stale) > 0 {
-		relation = fmt.Sprintf("(FROM %s WHERE %s NOT IN (%s))", relation, fileColumn, catalog.JoinIDs(stale))
+		relation = fmt.Sprintf("(FROM %s WHERE %s)", relation, Without(stale))
 	}
 	if last <= segments[0].First {
 		if err := b.writeSegment(ctx, draw{f, segments[0].First, last}, relation); err != nil {

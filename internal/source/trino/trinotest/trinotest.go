@@ -25,6 +25,7 @@ import (
 const (
 	Hive    = "hive"
 	Iceberg = "iceberg"
+	Delta   = "delta"
 )
 
 // A Lake is a schema of its own in each catalog, which is dropped when its test ends.
