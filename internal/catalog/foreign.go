@@ -4,8 +4,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // What a store holds is rows of its tables over again. These tell a store, or a backup of one, from data.
@@ -23,20 +24,20 @@ func IsStore(folder string, has func(name string) bool) bool {
 	}
 	defer file.Close() //nolint:errcheck // only read
 	start, _ := io.ReadAll(io.LimitReader(file, 64))
-	return manifestStart.Match(start)
+	return manifestStart().Match(start)
 }
 
-var manifestStart = regexp.MustCompile(`^\{"checksum":"[0-9a-f]{16}","format":`)
+var manifestStart = memo.Regexp(`^\{"checksum":"[0-9a-f]{16}","format":`)
 
 // InStore reports whether a store uses a name in its own folder.
-func InStore(name string) bool { return ownName.MatchString(name) }
+func InStore(name string) bool { return ownName().MatchString(name) }
 
-var derivedPath = regexp.MustCompile(strings.ReplaceAll(
+var derivedPath = memo.Regexp(strings.ReplaceAll(
 	`/(copies/#\.parquet(\.ok|\.new)?|samples/#/([a-z]+-#\.parquet(\.ok)?|#\.json|#-lessons/.*))$`,
 	"#", "[0-9a-f]{16}"))
 
 // Derived reports whether a path ends as those of a store's copies and samples do.
 func Derived(path string) bool {
 	return (strings.Contains(path, copiesDir) || strings.Contains(path, samplesDir)) &&
-		derivedPath.MatchString(filepath.ToSlash(path))
+		derivedPath().MatchString(filepath.ToSlash(path))
 }

@@ -8,14 +8,16 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // The names that Ballpark gives to things. The store's folder may hold others, which it leaves alone.
 var (
-	ownFolder = regexp.MustCompile(`^[0-9a-f]{16}$`)
-	ownCopy   = regexp.MustCompile(`^[0-9a-f]{16}\.parquet(\.ok|\.new)?$`)
-	ownDraft  = regexp.MustCompile(`^manifest(\.spare)?\.json\.[0-9a-f]{16}\.tmp$`)
-	anything  = regexp.MustCompile(``)
+	ownFolder = memo.Regexp(`^[0-9a-f]{16}$`)
+	ownCopy   = memo.Regexp(`^[0-9a-f]{16}\.parquet(\.ok|\.new)?$`)
+	ownDraft  = memo.Regexp(`^manifest(\.spare)?\.json\.[0-9a-f]{16}\.tmp$`)
+	anything  = memo.Regexp(``)
 )
 
 // savingTime is longer than a query takes to save a statistic, which it does without the lock.
@@ -57,15 +59,15 @@ func (w *Writer) Leftovers() (leftovers, orphans []string) {
 	for _, folder := range w.folders {
 		used[folder] = true
 	}
-	leftovers = slices.DeleteFunc(list(filepath.Join(dir, samplesDir), ownFolder), func(path string) bool { return used[path] })
-	leftovers = append(leftovers, list(dir, ownDraft)...)
+	leftovers = slices.DeleteFunc(list(filepath.Join(dir, samplesDir), ownFolder()), func(path string) bool { return used[path] })
+	leftovers = append(leftovers, list(dir, ownDraft())...)
 	for _, table := range m.Tables {
 		if table.Samples != "" {
 			leftovers = append(leftovers, w.Store.Version(table.Samples).leftovers()...)
 		}
 	}
 
-	copies := list(filepath.Join(dir, copiesDir), ownCopy)
+	copies := list(filepath.Join(dir, copiesDir), ownCopy())
 	for _, path := range copies { // in order, so a copy is removed before its mark
 		parquet := strings.TrimSuffix(path, receiptSuffix)
 		_, present := slices.BinarySearch(copies, parquet)
@@ -98,7 +100,7 @@ func (v Version) leftovers() []string {
 			used[c.Seal(v.Dir).Path] = true
 		}
 	}
-	return slices.DeleteFunc(append(list(v.Dir, anything), list(statistics.dir(), anything)...), func(path string) bool {
+	return slices.DeleteFunc(append(list(v.Dir, anything()), list(statistics.dir(), anything())...), func(path string) bool {
 		if used[strings.TrimSuffix(path, receiptSuffix)] {
 			return true
 		}

@@ -4,9 +4,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // A store has rows of its tables, whose own files may be private. So only its owner may read any of it.
@@ -23,13 +24,13 @@ const cacheDir = "cache"
 func (s Store) FetchedDir() string { return filepath.Join(s.Dir, cacheDir, "fetched") }
 
 // ownName matches what Ballpark puts directly in a store's folder.
-var ownName = regexp.MustCompile(
+var ownName = memo.Regexp(
 	`^(manifest(\.spare)?\.json(\..*\.tmp)?|lock|queries\.log(\.old)?|copies|samples|cache|demo)$`)
 
 // dedicated reports whether the folder has nothing but the store. Its user may have chosen one with other uses.
 func (s Store) dedicated() bool {
 	entries, err := os.ReadDir(s.Dir)
-	foreign := func(e fs.DirEntry) bool { return !ownName.MatchString(e.Name()) }
+	foreign := func(e fs.DirEntry) bool { return !ownName().MatchString(e.Name()) }
 	return err == nil && !slices.ContainsFunc(entries, foreign)
 }
 
@@ -48,7 +49,7 @@ func (s Store) Holds(path string, existing fs.FileInfo) bool {
 		return true
 	}
 	first, inside := below(s.Dir, path)
-	return inside && (ownName.MatchString(first) || s.dedicated())
+	return inside && (ownName().MatchString(first) || s.dedicated())
 }
 
 // below gives the first name on the way from a folder to a path within it.
@@ -82,7 +83,7 @@ func (s Store) Protect() {
 
 // contents lists the store's files and folders, each folder before what is in it.
 func (s Store) contents() (paths []string) {
-	for _, top := range list(s.Dir, ownName) {
+	for _, top := range list(s.Dir, ownName()) {
 		if filepath.Base(top) == "demo" { // its files are sources, which a change of mode would make new
 			continue
 		}

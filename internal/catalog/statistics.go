@@ -6,12 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // A Profile describes some columns of a relation.
@@ -121,7 +121,7 @@ func (l Statistics) Stamp() Stamp {
 	return stamp
 }
 
-var statisticName = regexp.MustCompile(`\.json$`)
+var statisticName = memo.Regexp(`\.json$`)
 
 // Read lists the statistics in the order of their subjects, so that a choice between equally good ones
 // repeats. One that is damaged is left out, and will be collected again.
@@ -138,7 +138,7 @@ func (l Statistics) Audit() (paths []string) {
 }
 
 func (l Statistics) read(check func(Seal) error) (statistics []*Statistic, damaged []string) {
-	for _, path := range list(l.dir(), statisticName) {
+	for _, path := range list(l.dir(), statisticName()) {
 		statistic := &Statistic{}
 		if readJSON(path, statistic) != nil || statistic.cells() != nil && check(statistic.cells().Seal(l.samplesDir)) != nil {
 			damaged = append(damaged, path)

@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // Format numbers the layout of the store. It rises with any change that an
@@ -93,8 +93,8 @@ func (s Store) Read() (*Manifest, error) {
 
 // The names that a manifest may give to what lies in the store. A writer deletes such things.
 var (
-	copyName      = regexp.MustCompile(`^[0-9a-f]{16}\.parquet$`)
-	referenceName = regexp.MustCompile(`^[0-9a-f]{16}/[0-9a-f]{16}$`)
+	copyName      = memo.Regexp(`^[0-9a-f]{16}\.parquet$`)
+	referenceName = memo.Regexp(`^[0-9a-f]{16}/[0-9a-f]{16}$`)
 )
 
 func (s Store) read(name string) (*Manifest, error) {
@@ -133,13 +133,13 @@ func (s Store) parse(text []byte) (*Manifest, error) {
 		return nil, err
 	}
 	for _, table := range m.Tables {
-		if table == nil || table.Samples != "" && !referenceName.MatchString(table.Samples) {
+		if table == nil || table.Samples != "" && !referenceName().MatchString(table.Samples) {
 			return nil, errMalformedTable
 		}
 		for i := range table.Files {
 			file := &table.Files[i]
 			file.Columns = m.Layouts[file.Layout]
-			if file.Columns == nil || file.Origin != "" && !copyName.MatchString(file.Path) {
+			if file.Columns == nil || file.Origin != "" && !copyName().MatchString(file.Path) {
 				return nil, errors.New("it has a malformed file")
 			}
 			if file.Origin != "" {

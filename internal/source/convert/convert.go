@@ -164,7 +164,7 @@ func (j *job) format(ctx context.Context) func(*job, context.Context) error {
 		return typed
 	case named != nil:
 		return named
-	case jsonStart.Match(j.source.start(ctx)):
+	case jsonStart().Match(j.source.start(ctx)):
 		return (*job).fromJSON
 	default:
 		return (*job).fromCSV

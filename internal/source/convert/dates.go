@@ -2,10 +2,10 @@ package convert
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // dateReadings gives the readings of --date-format, and those that need no option.
@@ -67,8 +67,8 @@ func serialTime(text string) string {
 }
 
 var (
-	clockSpecifier = regexp.MustCompile(`%-?[HIMScXT]`)
-	zoneSpecifier  = regexp.MustCompile(`%[zZ]`)
+	clockSpecifier = memo.Regexp(`%-?[HIMScXT]`)
+	zoneSpecifier  = memo.Regexp(`%[zZ]`)
 )
 
 // formatReadings reads a strptime format. One without a time of day also reads
@@ -88,9 +88,9 @@ func formatReadings(format, pattern string, doubt bool) []reading {
 		}
 	}
 	switch {
-	case zoneSpecifier.MatchString(format):
+	case zoneSpecifier().MatchString(format):
 		return []reading{as(duck.TimestampTZ, "")}
-	case clockSpecifier.MatchString(format):
+	case clockSpecifier().MatchString(format):
 		return []reading{as(duck.Timestamp, "")}
 	default:
 		return []reading{as(duck.Date, ""), as(duck.Timestamp, " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p", "")}

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // forcedType gives what --type says of a column.
@@ -23,13 +23,13 @@ func (j *job) forcedType(column string) (typ string, forced bool) {
 }
 
 // typeName is the form of a type that is safe to write into SQL.
-var typeName = regexp.MustCompile(`^(?i)\s*([a-z]\w*( +with(out)? +time +zone| +precision)?\s*(\(\s*\d+\s*(,\s*\d+\s*)?\))?)\s*$`)
+var typeName = memo.Regexp(`^(?i)\s*([a-z]\w*( +with(out)? +time +zone| +precision)?\s*(\(\s*\d+\s*(,\s*\d+\s*)?\))?)\s*$`)
 
 // forcedReadings gives the readings that lead to a type named by --type. It
 // gives none for VARCHAR.
 func (j *job) forcedReadings(ctx context.Context, name string, holds contents) ([]reading, error) {
 	unknown := fmt.Errorf("%s is not a type such as VARCHAR, BIGINT, DOUBLE, DECIMAL(12,2), BOOLEAN, DATE or TIMESTAMP", excerpt(name))
-	if !typeName.MatchString(name) {
+	if !typeName().MatchString(name) {
 		return nil, unknown
 	}
 	described, err := j.engine.Describe(ctx, "SELECT NULL::"+name)

@@ -2,16 +2,17 @@ package convert
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 var (
 	// dataLike matches numbers and dates, which are seldom the names of columns.
-	dataLike = regexp.MustCompile(`^\s*[-+]?\d[\d.,:/ TZ+-]*$`)
+	dataLike = memo.Regexp(`^\s*[-+]?\d[\d.,:/ TZ+-]*$`)
 	// wordLike matches names and units such as kg, % or m2, and no amount such as $5.
-	wordLike = regexp.MustCompile(`^(\D|\pL\d)+$`)
+	wordLike = memo.Regexp(`^(\D|\pL\d)+$`)
 )
 
 // mostHeaderRows is how many rows below the names may be more of the header.
@@ -25,7 +26,7 @@ func (j *job) checkFirstRows(l layout, rows []record) error {
 	if len(rows) < 2 {
 		return nil
 	}
-	first, data := rows[0], slices.IndexFunc(rows, func(r record) bool { return slices.ContainsFunc(r.fields, dataLike.MatchString) })
+	first, data := rows[0], slices.IndexFunc(rows, func(r record) bool { return slices.ContainsFunc(r.fields, dataLike().MatchString) })
 	if data == 0 {
 		return nil
 	}
@@ -51,7 +52,7 @@ func (j *job) wordAboveNumbers(header, r record, below []record) bool {
 		}
 		numbers, words := 0, 0
 		for _, other := range below {
-			if i < len(other.fields) && dataLike.MatchString(other.fields[i]) {
+			if i < len(other.fields) && dataLike().MatchString(other.fields[i]) {
 				numbers++
 			} else if i < len(other.fields) && j.isWord(other.fields[i]) {
 				words++
@@ -72,10 +73,10 @@ func (j *job) namesBelowHeadings(header, r record) bool {
 		!slices.ContainsFunc(names, func(name string) bool { return !j.isWord(name) })
 }
 
-var infinity = regexp.MustCompile(`^(?i)[-+]?inf(inity)?$`)
+var infinity = memo.Regexp(`^(?i)[-+]?inf(inity)?$`)
 
 func (j *job) isWord(field string) bool {
 	field = strings.TrimSpace(field)
-	return wordLike.MatchString(field) && !infinity.MatchString(field) &&
+	return wordLike().MatchString(field) && !infinity().MatchString(field) &&
 		!slices.Contains(usualNulls, field) && !slices.Contains(j.Nulls, field)
 }

@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // fromJSON converts a sequence or an array of JSON objects.
@@ -115,13 +115,13 @@ func (j *job) nestedType(ctx context.Context, reader string, key duck.Column) (d
 }
 
 var (
-	nullType    = regexp.MustCompile(`"NULL"([,)[])`)
-	hugeIntType = regexp.MustCompile(`\bHUGEINT([,)[])`)
+	nullType    = memo.Regexp(`"NULL"([,)[])`)
+	hugeIntType = memo.Regexp(`\bHUGEINT([,)[])`)
 )
 
 // storable replaces the parts of a nested type that Parquet lacks.
 func storable(t duck.Type) duck.Type {
-	return duck.Type(hugeIntType.ReplaceAllString(nullType.ReplaceAllString(string(t), "VARCHAR$1"), "DECIMAL(38,0)$1"))
+	return duck.Type(hugeIntType().ReplaceAllString(nullType().ReplaceAllString(string(t), "VARCHAR$1"), "DECIMAL(38,0)$1"))
 }
 
 // objectLine gives the line on which a record begins, or the first fault before

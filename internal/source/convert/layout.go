@@ -29,7 +29,7 @@ func (j *job) findLayout(ctx context.Context) (layout, error) {
 	if at < 0 {
 		return layout{}, ErrEmpty
 	}
-	if (delimiter == hiveDelimiter || hivePart.MatchString(filepath.Base(j.source.path))) && j.HeaderLine == 0 {
+	if (delimiter == hiveDelimiter || hivePart().MatchString(filepath.Base(j.source.path))) && j.HeaderLine == 0 {
 		j.NoHeader = true
 		j.Nulls = append(slices.Clip(j.Nulls), `\N`)
 	}
@@ -46,7 +46,7 @@ func (j *job) findLayout(ctx context.Context) (layout, error) {
 			j.note("skipped %s above the header, starting with %s; --header-line chooses another header",
 				counted(head[at].line-1, "title line"), excerpt(title.fields[0]))
 		}
-		if i := slices.IndexFunc(head[at].fields, dataLike.MatchString); i >= 0 {
+		if i := slices.IndexFunc(head[at].fields, dataLike().MatchString); i >= 0 {
 			return layout{}, fmt.Errorf("line %d: %s looks like data, not the name of a column; "+
 				"pass --header-line %[1]d if this line is the header, or --no-header if the file has none",
 				head[at].line, excerpt(head[at].fields[i]))
@@ -75,7 +75,7 @@ func (j *job) findDelimiter(ctx context.Context) (delimiter string, head []recor
 		usual = "\t"
 	}
 	candidates := []string{"\t", ";", ",", "|"} // commas in every line of a ; file are likelier than the reverse
-	if start := j.source.start(ctx); j.Delimiter == "" && Plain(j.source.path) && hiveStart.Match(start) {
+	if start := j.source.start(ctx); j.Delimiter == "" && Plain(j.source.path) && hiveStart().Match(start) {
 		candidates = []string{hiveDelimiter}
 	}
 	if j.Delimiter != "" {

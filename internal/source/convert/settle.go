@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // settle chooses a column's reading from its tally, and returns SQL for its values.
@@ -51,12 +51,12 @@ func (j *job) settle(ctx context.Context, t *sheet, c *column) (string, error) {
 	return r.value(j.bare(c)), j.noteSerials(ctx, t, c, r)
 }
 
-var dateName = regexp.MustCompile(`(?i)date|datum|(^|[^a-z])(day|time|timestamp)$|_at$`)
+var dateName = memo.Regexp(`(?i)date|datum|(^|[^a-z])(day|time|timestamp)$|_at$`)
 
 // noteSerials tells of a column of numbers whose name and first rows suggest
 // that a spreadsheet saved dates as it stores them.
 func (j *job) noteSerials(ctx context.Context, t *sheet, c *column, r reading) error {
-	if !r.typ.Numeric() || c.forced != "" || !dateName.MatchString(c.name) {
+	if !r.typ.Numeric() || c.forced != "" || !dateName().MatchString(c.name) {
 		return nil
 	}
 	const years = "BETWEEN 29221 AND 54789" // 1980 to 2050

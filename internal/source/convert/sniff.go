@@ -6,35 +6,36 @@ import (
 	"context"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // plainExtensions are the extensions that text may have without saying its format. Spark's Hive writer uses .c000.
-var plainExtensions = regexp.MustCompile(`^(|\.txt|\.tab|\.psv|\.dat|\.c\d{3})$`)
+var plainExtensions = memo.Regexp(`^(|\.txt|\.tab|\.psv|\.dat|\.c\d{3})$`)
 
 // The names that Hive and Hadoop give to the parts of a table.
 var (
-	hivePart   = regexp.MustCompile(`^\d{6}_\d+(_copy_\d+)?(\.|$)`)
-	hadoopPart = regexp.MustCompile(`^part-([mr]-)?\d{5}`)
+	hivePart   = memo.Regexp(`^\d{6}_\d+(_copy_\d+)?(\.|$)`)
+	hadoopPart = memo.Regexp(`^part-([mr]-)?\d{5}`)
 )
 
 // hiveDelimiter separates the fields of Hive's own text, which has no header and no quotes.
 const hiveDelimiter = "\x01"
 
-var hiveStart = regexp.MustCompile("^[^\n]*" + hiveDelimiter)
+var hiveStart = memo.Regexp("^[^\n]*" + hiveDelimiter)
 
 // Handles reports whether the extension of path says that it is CSV, TSV or JSON.
 func Handles(path string) bool { return formats[newFile(path).extension] != nil }
 
 // Plain reports whether the name of a file leaves its format open, as data.txt and 000000_0 do.
-func Plain(path string) bool { return plainExtensions.MatchString(newFile(path).extension) }
+func Plain(path string) bool { return plainExtensions().MatchString(newFile(path).extension) }
 
 // Part reports whether a file is named as Hive and Hadoop name the parts of a table.
 func Part(path string) bool {
 	name := filepath.Base(path)
-	return hivePart.MatchString(name) || hadoopPart.MatchString(name)
+	return hivePart().MatchString(name) || hadoopPart().MatchString(name)
 }
 
 // Uncompressed is a path without the extension of its compression.
@@ -61,7 +62,7 @@ func (f file) start(ctx context.Context) (start []byte) {
 	return start
 }
 
-var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+var jsonStart = memo.Regexp(`^\s*(\[\s*)?\{\s*"`)
 
 // Binary reports whether a file is of a format such as ORC or Avro, and no text in any encoding.
 func Binary(ctx context.Context, path string) bool {
@@ -72,17 +73,17 @@ func Binary(ctx context.Context, path string) bool {
 	return !utf16 && bytes.IndexByte(start, 0) >= 0
 }
 
-var prose = regexp.MustCompile(`(?i)^(read_?me|licen[cs]e|notice|copying|change(s|log)|makefile|notes?)\b`)
+var prose = memo.Regexp(`(?i)^(read_?me|licen[cs]e|notice|copying|change(s|log)|makefile|notes?)\b`)
 
 // Tabular reports whether a file with a Plain name starts as a table does: with JSON objects, or with
 // lines of which nine in ten have the same number of fields, and more than one.
 func Tabular(ctx context.Context, path string) bool {
-	if prose.MatchString(filepath.Base(path)) {
+	if prose().MatchString(filepath.Base(path)) {
 		return false
 	}
 	j := &job{source: newFile(path)}
 	j.source.sniffCompression()
-	if jsonStart.Match(j.source.start(ctx)) {
+	if jsonStart().Match(j.source.start(ctx)) {
 		return true
 	}
 	_, head, _ := j.findDelimiter(ctx) // the records before a fault are enough to judge by

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // typeColumns gives the table the columns of all its files, then those of their folders. Each
@@ -171,7 +171,7 @@ func (s *survey) checkFolders(ctx context.Context, own duck.Column, c *folderCol
 		own.Name, own.Type, s.now.Files[holds].Name(), text, c.values[text].Name())
 }
 
-var wholeNumber = regexp.MustCompile(`^(0|-?[1-9]\d*)$`)
+var wholeNumber = memo.Regexp(`^(0|-?[1-9]\d*)$`)
 
 // folderType is the type of a column that has only the values of folders. No two of them become one value.
 func folderType(texts []string) duck.Type {
@@ -187,7 +187,7 @@ func folderType(texts []string) duck.Type {
 	switch {
 	case all(func(text string) bool {
 		_, err := strconv.ParseInt(text, 10, 64)
-		return err == nil && wholeNumber.MatchString(text)
+		return err == nil && wholeNumber().MatchString(text)
 	}):
 		return duck.BigInt
 	case all(written(time.DateOnly)):

@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 var (
-	icebergMetadata = regexp.MustCompile(`\.metadata\.json(\.gz)?$`)
-	hiveTransaction = regexp.MustCompile(`^(base_\d{7}|(delete_)?delta_\d{7}_\d{7})(_\w+)?$`)
+	icebergMetadata = memo.Regexp(`\.metadata\.json(\.gz)?$`)
+	hiveTransaction = memo.Regexp(`^(base_\d{7}|(delete_)?delta_\d{7}_\d{7})(_\w+)?$`)
 )
 
 // The formats of table that package lake reads, and the kinds by which lakeIn names them.
@@ -26,7 +27,7 @@ func readLake(kind string) string {
 }
 
 // IsIcebergMetadata reports whether a path is named as a version of an Iceberg table is.
-func IsIcebergMetadata(path string) bool { return icebergMetadata.MatchString(path) }
+func IsIcebergMetadata(path string) bool { return icebergMetadata().MatchString(path) }
 
 // lakeIn names the kind of table of a folder whose log, and not its listing, says which rows it has.
 // versioned tells whether its folder metadata has a version of an Iceberg table.
@@ -38,7 +39,7 @@ func lakeIn(folder string, has func(name string) bool, versioned func() bool) st
 		return "a Hudi"
 	case has("snapshot") && has("manifest") && has("schema"):
 		return "a Paimon"
-	case hiveTransaction.MatchString(filepath.Base(folder)):
+	case hiveTransaction().MatchString(filepath.Base(folder)):
 		return "a transactional Hive"
 	case has("metadata") && versioned():
 		return icebergKind
@@ -77,7 +78,7 @@ func lakeError(folder, kind string) error {
 	return fmt.Errorf("%s belongs to %s table, whose files also hold rows that were deleted or replaced; %s", folder, kind, advice)
 }
 
-var duckLakeFile = regexp.MustCompile(`^ducklake-[0-9a-f-]{36}(-delete)?\.parquet$`)
+var duckLakeFile = memo.Regexp(`^ducklake-[0-9a-f-]{36}(-delete)?\.parquet$`)
 
 // refuseLakes is an error if what the sources name lies inside such a table. The walk has seen to those below.
 func (l *Listing) refuseLakes() error {
@@ -97,7 +98,7 @@ func (l *Listing) refuseLakes() error {
 		}
 	}
 	for _, e := range l.Entries {
-		if strings.Contains(e.Path, "ducklake-") && duckLakeFile.MatchString(filepath.Base(e.Path)) {
+		if strings.Contains(e.Path, "ducklake-") && duckLakeFile().MatchString(filepath.Base(e.Path)) {
 			return lakeError(filepath.Dir(e.Path), "a DuckLake")
 		}
 	}

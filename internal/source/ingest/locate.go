@@ -54,7 +54,7 @@ func locateURL(ctx context.Context, client *object.Client, url string) (_, forma
 	}
 	p := &prober{ctx: ctx, client: client}
 	fixed, folder := catalog.Source{Path: url}.Fixed(), strings.TrimSuffix(url, "/")
-	if fixed == url && icebergMetadata.MatchString(url) {
+	if fixed == url && icebergMetadata().MatchString(url) {
 		return url, Iceberg, nil
 	}
 	if fixed == url && (folder != url || strings.Count(url, "/") == 2 || p.any(folder+"/")) {
@@ -110,7 +110,7 @@ func (p *prober) lakeIn(folder string) string {
 	return lakeIn(folder, func(name string) bool { return p.any(folder + "/" + name + "/") }, func() bool {
 		listed, err := p.client.List(p.ctx, folder+"/metadata/")
 		p.note(err)
-		return slices.ContainsFunc(listed, func(info object.Info) bool { return icebergMetadata.MatchString(info.URL) })
+		return slices.ContainsFunc(listed, func(info object.Info) bool { return icebergMetadata().MatchString(info.URL) })
 	})
 }
 
@@ -121,7 +121,7 @@ func lakesAmong(listed []object.Info) func(url string) error {
 		for folder := parent(info.URL); folder != "" && !folders[folder]; folder = parent(folder) {
 			folders[folder] = true
 		}
-		if strings.Contains(info.URL, ".metadata.json") && icebergMetadata.MatchString(info.URL) {
+		if strings.Contains(info.URL, ".metadata.json") && icebergMetadata().MatchString(info.URL) {
 			iceberg[parent(info.URL)] = true
 		}
 	}

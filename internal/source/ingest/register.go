@@ -9,12 +9,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 	"github.com/ballpark-sql/ballpark/internal/source/convert"
 	"github.com/ballpark-sql/ballpark/internal/source/fetch"
 	"github.com/ballpark-sql/ballpark/internal/source/object"
@@ -225,12 +225,12 @@ func (a *Addition) ignoredFolder(columns []duck.Column) string {
 	return ""
 }
 
-var descriptor = regexp.MustCompile(`^/dev/stdin$|^/(dev|proc/self)/fd/\d+$`)
+var descriptor = memo.Regexp(`^/dev/stdin$|^/(dev|proc/self)/fd/\d+$`)
 
 // isPipe reports whether a path can be read only now, and so cannot be a source.
 func isPipe(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || descriptor.MatchString(path))
+	return err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || descriptor().MatchString(path))
 }
 
 func streamName(pipe string) string {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // tableType is the holder's type as a table has it.
@@ -81,7 +81,7 @@ func (s *survey) commonType(ctx context.Context, holders []holder) (duck.Type, e
 	return "", conflict(misfits[0], examples[other])
 }
 
-var floatType = regexp.MustCompile(`\bFLOAT([,)[]|$)`)
+var floatType = memo.Regexp(`\bFLOAT([,)[]|$)`)
 
 // candidates lists the types worth trying for some holders: the one that DuckDB would choose, then their own.
 func (s *survey) candidates(ctx context.Context, holders []holder) (types []duck.Type) {
@@ -105,7 +105,7 @@ func (s *survey) candidates(ctx context.Context, holders []holder) (types []duck
 		fewest := texts(slices.MinFunc(types, func(a, b duck.Type) int { return texts(a) - texts(b) }))
 		return slices.DeleteFunc(types, func(t duck.Type) bool { return texts(t) > fewest })
 	}
-	wide := duck.Type(floatType.ReplaceAllString(string(chosen[0].Type), "DOUBLE$1"))
+	wide := duck.Type(floatType().ReplaceAllString(string(chosen[0].Type), "DOUBLE$1"))
 	if wide == "HUGEINT" { // which Parquet, and so a sample, lacks
 		wide = "DECIMAL(20,0)"
 	}

@@ -9,12 +9,12 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
-	"regexp"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // ErrChanged is the cause of an error for an object that is no longer the version that was listed.
@@ -41,7 +41,7 @@ type refusal struct {
 	advice string
 }
 
-var plainCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Z][a-z][A-Za-z.]{1,40}$`) })
+var plainCode = memo.Regexp(`^[A-Z][a-z][A-Za-z.]{1,40}$`)
 
 func (r refusal) Error() string {
 	text := fmt.Sprintf("the store answered %d %s", r.status, http.StatusText(r.status))

@@ -3,12 +3,12 @@ package translate
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 	"github.com/ballpark-sql/ballpark/internal/source/trino"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
@@ -40,8 +40,8 @@ func (t *translation) constant(e *syntax.Expr) value {
 }
 
 var (
-	plainDecimal = regexp.MustCompile(`^-?(\d{1,18})\.(\d{1,18})$`)
-	plainDouble  = regexp.MustCompile(`^-?\d+(\.\d+)?([eE][-+]?\d{1,2})?$`)
+	plainDecimal = memo.Regexp(`^-?(\d{1,18})\.(\d{1,18})$`)
+	plainDouble  = memo.Regexp(`^-?\d+(\.\d+)?([eE][-+]?\d{1,2})?$`)
 )
 
 // plainConstant reads the commonest constants without a round trip to DuckDB.
@@ -57,10 +57,10 @@ func plainConstant(e *syntax.Expr) (v value, plain bool) {
 	case syntax.Number:
 		if n, err := strconv.ParseInt(e.Name, 10, 32); err == nil {
 			return value{typ: "INTEGER", text: fmt.Sprint(n)}, n > math.MinInt32
-		} else if digits := plainDecimal.FindStringSubmatch(e.Name); digits != nil {
+		} else if digits := plainDecimal().FindStringSubmatch(e.Name); digits != nil {
 			return value{typ: duck.Type(fmt.Sprintf("DECIMAL(%d,%d)", len(digits[1]+digits[2]), len(digits[2]))), text: e.Name}, true
 		}
-		return value{typ: duck.Double, text: e.Name}, plainDouble.MatchString(e.Name) && strings.ContainsAny(e.Name, "eE")
+		return value{typ: duck.Double, text: e.Name}, plainDouble().MatchString(e.Name) && strings.ContainsAny(e.Name, "eE")
 	case syntax.Cast:
 		return plainCast(e.Args[0], duck.Type(e.Name))
 	default:
@@ -76,7 +76,7 @@ func plainCast(from *syntax.Expr, to duck.Type) (v value, plain bool) {
 	case from.Op != syntax.String && from.Op != syntax.Number:
 		return v, false
 	case to == duck.Double:
-		return v, plainDouble.MatchString(from.Name)
+		return v, plainDouble().MatchString(from.Name)
 	case to.Integer():
 		return v, err == nil && n >= 0 && fmt.Sprint(n) == from.Name && len(from.Name) < width
 	case to == duck.Date || to == duck.Timestamp:

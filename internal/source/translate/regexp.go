@@ -2,12 +2,12 @@ package translate
 
 import (
 	"fmt"
-	"regexp"
 	re2 "regexp/syntax"
 	"strings"
 	"unicode"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 func init() {
@@ -133,7 +133,7 @@ func extract(t *translation, name string, args []value) value {
 		[]value{args[0], t.quoted(java(parsed)), args[2]}, duck.Varchar)
 }
 
-var replacementPart = regexp.MustCompile(`\\.?|\$|\d`)
+var replacementPart = memo.Regexp(`\\.?|\$|\d`)
 
 // replace changes only the first match unless it is told otherwise, and Trino changes all.
 // So the pattern is tied to the start, with what comes before the match as group 1.
@@ -146,7 +146,7 @@ func replace(t *translation, name string, args []value) value {
 	if global && mayBeEmpty(parsed) {
 		return t.refuse("a global regexp_replace() whose pattern can match empty text")
 	}
-	replacement := replacementPart.ReplaceAllStringFunc(t.fixed(name, args[2]), func(part string) string {
+	replacement := replacementPart().ReplaceAllStringFunc(t.fixed(name, args[2]), func(part string) string {
 		switch group := int(part[len(part)-1]) - '0'; {
 		case part == `\\`:
 			return part

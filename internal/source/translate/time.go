@@ -2,10 +2,10 @@ package translate
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // fields has a template for each field of a date or time, by the name of its function.
@@ -184,7 +184,7 @@ var specifiers = map[string]string{
 	"%x": "%Y-%m-%d", "%X": "%H:%i:%s", "%c": "%Y-%m-%d %H:%i:%s", "%T": "%H:%i:%s",
 }
 
-var specifier = regexp.MustCompile(`%-?.?`)
+var specifier = memo.Regexp(`%-?.?`)
 
 func strftime(t *translation, name string, args []value) value {
 	if args[1].typ.Temporal() {
@@ -193,7 +193,7 @@ func strftime(t *translation, name string, args []value) value {
 	if args[0].typ == duck.TimestampNS { // here alone, DuckDB does not round it first
 		args[0] = t.as("date_trunc('second', "+args[0].sql+")", duck.Timestamp)
 	}
-	format := specifier.ReplaceAllStringFunc(t.fixed(name, args[1]), func(s string) string {
+	format := specifier().ReplaceAllStringFunc(t.fixed(name, args[1]), func(s string) string {
 		if specifiers[s] == "" {
 			t.refuse("%s in the format of strftime()", s)
 		}

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 	"github.com/ballpark-sql/ballpark/internal/source/trino"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
@@ -76,7 +76,7 @@ func (t *translation) as(sql string, typ duck.Type) value {
 	return value{sql: "CAST(" + sql + " AS " + holder + ")", typ: typ}
 }
 
-var hole = regexp.MustCompile(`\$\d`)
+var hole = memo.Regexp(`\$\d`)
 
 // longestRepeated is the most SQL that fill writes twice, so that nesting cannot multiply it without end.
 const longestRepeated = 1000
@@ -84,7 +84,7 @@ const longestRepeated = 1000
 // fill puts values in place of $1, $2 and so on. A template holds no text of the user's.
 func (t *translation) fill(template string, args ...value) string {
 	write := func(args []value) string {
-		return hole.ReplaceAllStringFunc(template, func(n string) string { return args[n[1]-'1'].sql })
+		return hole().ReplaceAllStringFunc(template, func(n string) string { return args[n[1]-'1'].sql })
 	}
 	for i, arg := range args {
 		if len(arg.sql) > longestRepeated && strings.Count(template, fmt.Sprint("$", i+1)) > 1 {

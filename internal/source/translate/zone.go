@@ -1,9 +1,8 @@
 package translate
 
 import (
-	"regexp"
-
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
@@ -57,7 +56,7 @@ func atTimeZone(t *translation, name string, args []value) value {
 		return t.refuse("this form of timezone()")
 	}
 	// The engines disagree on abbreviations and offsets.
-	if zone := t.fixed(name, args[0]); zone != "UTC" && !regionName.MatchString(zone) {
+	if zone := t.fixed(name, args[0]); zone != "UTC" && !regionName().MatchString(zone) {
 		return t.refuse("the time zone %q; name it like Europe/Paris", zone)
 	}
 	if t.resultOf(name, args...) == duck.Timestamp {
@@ -66,4 +65,4 @@ func atTimeZone(t *translation, name string, args []value) value {
 	return t.instantIn(t.cast(args[1], duck.Timestamp), args[0])
 }
 
-var regionName = regexp.MustCompile(`^[A-Za-z]+(/[A-Za-z_-]+)+$`)
+var regionName = memo.Regexp(`^[A-Za-z]+(/[A-Za-z_-]+)+$`)

@@ -2,10 +2,10 @@ package trino
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 )
 
 // Text quotes a string. Trino quotes names as duck.Name does, but ignores their case.
@@ -14,13 +14,13 @@ func Text(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'"
 // A Name is that of a schema or a table, in its parts.
 type Name []string
 
-var namePart = regexp.MustCompile(`^(?:"((?:[^"]|"")+)"|([^".\s]+))(\.?)`)
+var namePart = memo.Regexp(`^(?:"((?:[^"]|"")+)"|([^".\s]+))(\.?)`)
 
 // ParseName reads a name of so many parts, such as hive.web.events, in which any part may be quoted.
 func ParseName(text string, parts int) (name Name, err error) {
 	rest, more := text, true
 	for more {
-		match := namePart.FindStringSubmatch(rest)
+		match := namePart().FindStringSubmatch(rest)
 		if match == nil {
 			break
 		}
@@ -34,10 +34,10 @@ func ParseName(text string, parts int) (name Name, err error) {
 	return name, nil
 }
 
-var plainPart = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+var plainPart = memo.Regexp(`^[a-z_][a-z0-9_]*$`)
 
 // String spells the name for people and for ParseName.
-func (n Name) String() string { return n.join(plainPart.MatchString) }
+func (n Name) String() string { return n.join(plainPart().MatchString) }
 
 // SQL spells the name for Trino.
 func (n Name) SQL() string { return n.join(func(string) bool { return false }) }

@@ -9,14 +9,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 	"github.com/ballpark-sql/ballpark/internal/source/ingest"
 	"github.com/ballpark-sql/ballpark/internal/source/lake/commit"
 	"github.com/ballpark-sql/ballpark/internal/source/object"
@@ -25,9 +24,7 @@ import (
 const logFolder = "_delta_log/"
 
 // logName matches a commit or a checkpoint. It gives the version, what marks a checkpoint, and its number of parts.
-var logName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\d{20})(?:\.json|(\.checkpoint)(?:\.parquet|\.\d{10}\.(\d{10})\.parquet|\.[0-9a-fA-F-]{36}\.(?:json|parquet)))$`)
-})
+var logName = memo.Regexp(`^(\d{20})(?:\.json|(\.checkpoint)(?:\.parquet|\.\d{10}\.(\d{10})\.parquet|\.[0-9a-fA-F-]{36}\.(?:json|parquet)))$`)
 
 // A log is the files that give the newest version: a checkpoint if there is one, and the commits after it.
 type log struct {

@@ -12,13 +12,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 	"github.com/ballpark-sql/ballpark/internal/source/lake/commit"
 	"github.com/ballpark-sql/ballpark/internal/source/object"
 )
@@ -26,9 +25,7 @@ import (
 const metadataFolder = "metadata/"
 
 // metadataName matches v3.metadata.json and 00003-UUID.metadata.json, compressed or not, and gives the version.
-var metadataName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^v?(\d{1,18})(-[^/]*)?(\.gz)?\.metadata\.json(\.gz)?$`)
-})
+var metadataName = memo.Regexp(`^v?(\d{1,18})(-[^/]*)?(\.gz)?\.metadata\.json(\.gz)?$`)
 
 // A log is a table's current metadata file.
 type log struct {
