@@ -42,7 +42,10 @@ func (b *Builder) CarryOver(ctx context.Context, from, to catalog.Statistics) er
 
 // extendStatistic makes one hold for the builder's files, and reports whether it could. It may write a file.
 func (b *Builder) extendStatistic(ctx context.Context, s *catalog.Statistic, file string) bool {
-	added := b.on(slices.DeleteFunc(slices.Clone(b.Files), func(f catalog.File) bool { return slices.Contains(s.Files, f.ID) }))
+	added := b.on(slices.DeleteFunc(slices.Clone(b.Files), func(f catalog.File) bool {
+		_, covered := slices.BinarySearch(s.Files, f.ID)
+		return covered
+	}))
 	switch {
 	case s.Profile != nil, s.Unsettled, s.Settled: // a profile's subject names the files, where they matter
 		return true
