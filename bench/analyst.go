@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -80,6 +82,9 @@ func (b *bench) analyst() {
 	check(db.Close())
 	if b.measures("oneshot") {
 		b.commands("One-shot commands", early)
+	}
+	if b.measures("memory") {
+		b.ownMemory(early)
 	}
 	if b.measures("tuned") {
 		b.newShop().tunedCommands(slices.DeleteFunc(suite, func(q *question) bool { return q.section <= 4 }))
@@ -247,6 +252,28 @@ func (b *bench) commands(title string, questions []*question) {
 		again = append(again, &question{number: q.number, runs: []timing{t}})
 	}
 	reportLast(title, again)
+}
+
+// ownMemory runs some questions exactly in one process, whose --memory is a quarter of the cache. It needs Linux.
+func (b *bench) ownMemory(questions []*question) {
+	cached, statements := bytesIn(filepath.Join(b.store, "cache")), ""
+	for _, q := range questions {
+		statements += q.next() + ";\n"
+	}
+	cmd := b.command("query", "--memory", fmt.Sprint(cached/4, "B"), "--format", "csv", statements)
+	check(cmd.Start())
+	anonymous, peak := regexp.MustCompile(`RssAnon:\s*(\d+)`), 0
+	for ; ; time.Sleep(5 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+		found := anonymous.FindSubmatch(status)
+		if found == nil {
+			break
+		}
+		peak = max(peak, 1024*must(strconv.Atoi(string(found[1]))))
+	}
+	check(cmd.Wait())
+	fmt.Printf("\nWith a cache of %s and --memory %s, the process's own memory peaked at %s.\n",
+		render.Bytes(cached), render.Bytes(cached/4), render.Bytes(int64(peak)))
 }
 
 func bytesIn(dir string) (total int64) {

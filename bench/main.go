@@ -85,7 +85,7 @@ func main() {
 	flag.StringVar(&b.only, "only", "", "query numbers to run, such as 5,18")
 	flag.StringVar(&b.dir, "dir", ".bench", "where the data and the store are kept")
 	flag.StringVar(&b.profile, "cpuprofile", "", "write a CPU profile of the timed runs here")
-	flag.StringVar(&b.parts, "parts", "warm,new,oneshot,native,tuned", "what the analyst section measures")
+	flag.StringVar(&b.parts, "parts", "warm,new,oneshot,native,memory,tuned", "what the analyst section measures")
 	flag.Parse()
 
 	b.rng = rand.New(rand.NewPCG(*seed, 0))

@@ -23,3 +23,5 @@ func (l *lab) table(rows int, items string) *lab {
 	l.Add(1)
 	return l
 }
+
+func newCollectingLab(t *testing.T) *lab { return &lab{testlab.NewCollecting(t)} }

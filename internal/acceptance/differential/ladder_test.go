@@ -1,7 +1,6 @@
 package differential
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,13 +41,6 @@ var ladderClaims = []testlab.Claim{
 	{SQL: "SELECT max(price), count(*) FROM t JOIN d ON n = d.store %% 3 WHERE region <> 'r%d'"},
 }
 
-// newCollectingLab is a lab whose DB collects between queries.
-func newCollectingLab(t *testing.T) *lab {
-	l := newLab(t)
-	l.DB = l.OpenAs(ballpark.Options{CacheBytes: 1 << 30})
-	return l
-}
-
 // newLadder is one with a table d to join.
 func newLadder(t *testing.T) *lab {
 	l := newCollectingLab(t)
@@ -61,18 +53,6 @@ func newLadder(t *testing.T) *lab {
 	return l
 }
 
-// climbs checks a claim with a digit, with no clause and with one, and gives where the first answer came from.
-func (l *lab) climbs(c testlab.Claim, digit int) (rung string) {
-	l.Helper()
-	c.SQL, c.Tolerance = fmt.Sprintf(c.SQL, digit), 0.02
-	plain := l.Query(c.SQL)
-	if fault := l.Fault(c, plain); fault != "" || !plain.Exact {
-		l.Errorf("%s, from %q: %s", c.SQL, plain.Stats.Sample, fault)
-	}
-	l.Right(c)
-	return plain.Stats.Sample
-}
-
 func TestSummariesAnswerAsDuckDBDoes(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
@@ -80,7 +60,7 @@ func TestSummariesAnswerAsDuckDBDoes(t *testing.T) {
 	round := func(digit int, fromSummaries bool) {
 		t.Helper()
 		for _, c := range ladderClaims {
-			if rung := l.climbs(c, digit); fromSummaries && rung != "summary" {
+			if rung := l.Climbs(c, digit); fromSummaries && rung != "summary" {
 				t.Errorf("with %d, %s came from %q", digit, c.SQL, rung)
 			}
 			must(0, l.DB.Collect(t.Context()))
@@ -123,9 +103,9 @@ func TestADamagedSummaryCostsOnlyTime(t *testing.T) {
 	slow.Test(t)
 	l := newLadder(t)
 	c := ladderClaims[1]
-	l.climbs(c, 1)
+	l.Climbs(c, 1)
 	must(0, l.DB.Collect(t.Context()))
-	if rung := l.climbs(c, 2); rung != "summary" {
+	if rung := l.Climbs(c, 2); rung != "summary" {
 		t.Fatalf("it came from %q", rung)
 	}
 	for _, path := range must(filepath.Glob(filepath.Join(l.Dir, "store", "samples", "*", "*-lessons", "*.parquet"))) {
@@ -133,7 +113,7 @@ func TestADamagedSummaryCostsOnlyTime(t *testing.T) {
 		slices.Reverse(bytes[10:40])
 		must(0, os.WriteFile(path, bytes, 0o600))
 	}
-	if rung := l.climbs(c, 3); rung == "summary" {
+	if rung := l.Climbs(c, 3); rung == "summary" {
 		t.Error("it came from the damaged summary")
 	}
 }
@@ -156,11 +136,11 @@ func TestScalarSubqueriesAreRunOnceForEachVersion(t *testing.T) {
 	l := newLadder(t)
 	c := testlab.Claim{SQL: "SELECT n, max(price) - (SELECT min(small) FROM t) FROM t WHERE store < (SELECT max(n) FROM t) + %d GROUP BY 1", Keys: 1}
 	for _, file := range []string{"c", "d"} {
-		if rung := l.climbs(c, 1); rung != "" {
+		if rung := l.Climbs(c, 1); rung != "" {
 			t.Errorf("before its subqueries were run, it came from %q", rung)
 		}
 		must(0, l.DB.Collect(t.Context()))
-		if rung := l.climbs(c, 2); rung != "summary" {
+		if rung := l.Climbs(c, 2); rung != "summary" {
 			t.Errorf("it came from %q", rung)
 		}
 		l.Write(file, 1000, strings.Replace(ladderRows, "- 2 END", "+ 1 END", 1))
@@ -200,4 +180,35 @@ func TestCellsThatFailLateHaveStreamedNothing(t *testing.T) {
 		}
 		must(0, l.DB.Collect(t.Context()))
 	}
+}
+
+func TestARefreshExtendsSummaries(t *testing.T) {
+	slow.Test(t)
+	t.Parallel()
+	l := newLadder(t)
+	claims := ladderClaims[:10]
+	for _, c := range claims {
+		l.Climbs(c, 1)
+		must(0, l.DB.Collect(t.Context()))
+		l.Climbs(c, 2)
+	}
+	l.Write("c", 9_000, strings.Replace(ladderRows, "'web'", "'new'", 1))
+	must(l.DB.Refresh(t.Context(), "t", ballpark.RefreshOptions{}))
+	l.DB = l.OpenAs(ballpark.Options{NoSelfTuning: true})
+	for _, c := range claims {
+		if rung := l.Climbs(c, 3); rung != "summary" {
+			t.Errorf("%s came from %q", c.SQL, rung)
+		}
+	}
+}
+
+func TestAFilterOnTheSortedColumnIsNotSampledAtLength(t *testing.T) {
+	slow.Test(t)
+	t.Parallel()
+	l := newLab(t).table(1<<23, "i AS id, u(i, 0) AS x, i % 1000 AS other")
+	answer := l.Exact(claim("SELECT avg(x) FROM t WHERE id BETWEEN 5000000 AND 5040000", 0, 0.01))
+	if !slices.ContainsFunc(answer.Notes, func(n ballpark.Note) bool { return strings.Contains(n.Text, "the files are sorted") }) {
+		t.Errorf("the notes are %v", answer.Notes)
+	}
+	l.Estimated(claim("SELECT avg(x) FROM t WHERE other < 5", 0, 0.05))
 }

@@ -73,3 +73,40 @@ func TestANearTieFinishesOnlyItsGroups(t *testing.T) {
 		}
 	}
 }
+
+func TestRareGroupsOfEveryKindAreFinishedApart(t *testing.T) {
+	slow.Test(t)
+	t.Parallel()
+	l := newCollectingLab(t)
+	l.Write("a", 400_000, mixedRows+", i // 2 AS person")
+	claims := []testlab.Claim{
+		claim("SELECT "+mixedChannel+", count(DISTINCT person) FROM t WHERE x < 0.8 GROUP BY 1", 1, 0.05),
+		claim("SELECT "+mixedChannel+", median(price) FROM t WHERE x < 0.8 GROUP BY 1", 1, 0.1),
+	}
+	l.resample(1, claims...)
+	for _, c := range claims {
+		if answer := l.Right(c); !strings.HasSuffix(answer.Stats.Sample, " and column cache") || answer.Exact {
+			t.Errorf("%v came from %q", c, answer.Stats.Sample)
+		}
+	}
+}
+
+func TestThePapersMethodsDrawPastTheBaseSample(t *testing.T) {
+	slow.Test(t)
+	t.Parallel()
+	l := newCollectingLab(t)
+	l.Write("a", 400_000, "i % 4 AS k, u(i, 2) AS x, [10, 10.001, 30, 50][1 + k] + u(i, 3) AS price")
+	q := ranked{sql: "SELECT k, avg(price) FROM t WHERE x < 0.8 GROUP BY 1", tail: "PRESERVE ORDER USING IFOCUS"}
+	l.resample(1)
+	l.Query(q.sql + " " + q.tail)
+	must(0, l.DB.Collect(t.Context()))
+	answer := l.Query(q.sql + " " + q.tail)
+	for r, row := range answer.Rows {
+		if near := row[0].(int64) < 2; near != (answer.Bounds[r][1] == nil) {
+			t.Errorf("from %q, row %v has bounds %v", answer.Stats.Sample, row, answer.Bounds[r][1])
+		}
+	}
+	if fault := l.misorder(q, answer); fault != "" {
+		t.Error(fault)
+	}
+}

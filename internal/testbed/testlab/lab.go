@@ -39,6 +39,13 @@ func New(t *testing.T) *Lab {
 	return l
 }
 
+// NewCollecting makes one whose DB collects between queries.
+func NewCollecting(t *testing.T) *Lab {
+	l := New(t)
+	l.DB = l.OpenAs(ballpark.Options{CacheBytes: 1 << 30})
+	return l
+}
+
 // Open opens the lab's store again, as another process would.
 // Its queries collect what they need themselves, so that the store's state is never a matter of timing.
 func (l *Lab) Open(options ballpark.Options) *ballpark.DB {
@@ -165,6 +172,18 @@ func (l *Lab) Right(c Claim) *ballpark.Answer {
 		l.Errorf("%v: %s", c, fault)
 	}
 	return answer
+}
+
+// Climbs checks a claim with a digit, with no clause and with one, and gives where the first answer came from.
+func (l *Lab) Climbs(c Claim, digit int) (rung string) {
+	l.Helper()
+	c.SQL, c.Tolerance = fmt.Sprintf(c.SQL, digit), 0.02
+	plain := l.Query(c.SQL)
+	if fault := l.Fault(c, plain); fault != "" || !plain.Exact {
+		l.Errorf("%s, from %q: %s", c.SQL, plain.Stats.Sample, fault)
+	}
+	l.Right(c)
+	return plain.Stats.Sample
 }
 
 // Sampled reports whether the samples or their censuses gave an answer, or some of it.

@@ -1,4 +1,4 @@
-package differential
+package many
 
 import (
 	"os"
@@ -17,7 +17,7 @@ func TestTuneCollectsWhatLoggedQueriesLacked(t *testing.T) {
 	t.Parallel()
 	for name, options := range map[string]ballpark.Options{"commands": {OneShot: true}, "no self-tuning": {NoSelfTuning: true}} {
 		t.Run(name, func(t *testing.T) {
-			l := newLab(t).table(400_000, testlab.People)
+			l := newVisits(t)
 			l.DB = l.OpenAs(options)
 			people, dearest := testlab.PeopleClaims[0], "SELECT channel, max(price) FROM t WHERE at_ > '2025-02-03 04:05:06' GROUP BY 1"
 			for range 2 {
@@ -41,7 +41,7 @@ func TestTuneCollectsWhatLoggedQueriesLacked(t *testing.T) {
 func TestTuneForAWorkloadRescuesIt(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
-	l := newLab(t).table(400_000, testlab.People)
+	l := newVisits(t)
 	claims := append(slices.Clone(testlab.PeopleClaims[3:6]), claim("SELECT store, max(price) FROM t WHERE channel = 'app' GROUP BY 1", 1, 0.05))
 	var workload []string
 	for _, c := range claims {
@@ -59,7 +59,7 @@ func TestTuneForAWorkloadRescuesIt(t *testing.T) {
 func TestTuneKeepsWhatAnsweredLoggedQueries(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
-	l := newLab(t)
+	l := testlab.New(t)
 	path := l.Write("a", 1_000_000, "floor(3000 ^ u(i, 0))::INT AS town, u(i, 1) AS x, u(i, 2) AS y, u(i, 3) AS pad")
 	must(l.DB.Add(t.Context(), "t", []string{path}, ballpark.AddOptions{Budget: 0.2, Seed: new(uint64(1))}))
 	deep := claim("SELECT avg(x) FROM t WHERE y < 0.5", 0, 0.012)
@@ -77,7 +77,7 @@ func TestTheCapCoversSummariesAndKeyedSamples(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	const limit = 2 << 20
-	l := newLab(t).table(400_000, testlab.People)
+	l := newVisits(t)
 	l.DB = l.OpenAs(ballpark.Options{CacheBytes: limit})
 	l.Prepare(0.999, testlab.PeopleClaims[:5]...)
 	var bytes int64
@@ -90,55 +90,4 @@ func TestTheCapCoversSummariesAndKeyedSamples(t *testing.T) {
 	for _, c := range testlab.PeopleClaims[:5] {
 		l.Right(c)
 	}
-}
-
-func TestARefreshExtendsSummaries(t *testing.T) {
-	slow.Test(t)
-	t.Parallel()
-	l := newLadder(t)
-	claims := ladderClaims[:10]
-	for _, c := range claims {
-		l.climbs(c, 1)
-		must(0, l.DB.Collect(t.Context()))
-		l.climbs(c, 2)
-	}
-	l.Write("c", 9_000, strings.Replace(ladderRows, "'web'", "'new'", 1))
-	must(l.DB.Refresh(t.Context(), "t", ballpark.RefreshOptions{}))
-	l.DB = l.OpenAs(ballpark.Options{NoSelfTuning: true})
-	for _, c := range claims {
-		if rung := l.climbs(c, 3); rung != "summary" {
-			t.Errorf("%s came from %q", c.SQL, rung)
-		}
-	}
-}
-
-func TestThePapersMethodsDrawPastTheBaseSample(t *testing.T) {
-	slow.Test(t)
-	t.Parallel()
-	l := newCollectingLab(t)
-	l.Write("a", 400_000, "i % 4 AS k, u(i, 2) AS x, [10, 10.001, 30, 50][1 + k] + u(i, 3) AS price")
-	q := ranked{sql: "SELECT k, avg(price) FROM t WHERE x < 0.8 GROUP BY 1", tail: "PRESERVE ORDER USING IFOCUS"}
-	l.resample(1)
-	l.Query(q.sql + " " + q.tail)
-	must(0, l.DB.Collect(t.Context()))
-	answer := l.Query(q.sql + " " + q.tail)
-	for r, row := range answer.Rows {
-		if near := row[0].(int64) < 2; near != (answer.Bounds[r][1] == nil) {
-			t.Errorf("from %q, row %v has bounds %v", answer.Stats.Sample, row, answer.Bounds[r][1])
-		}
-	}
-	if fault := l.misorder(q, answer); fault != "" {
-		t.Error(fault)
-	}
-}
-
-func TestAFilterOnTheSortedColumnIsNotSampledAtLength(t *testing.T) {
-	slow.Test(t)
-	t.Parallel()
-	l := newLab(t).table(1<<23, "i AS id, u(i, 0) AS x, i % 1000 AS other")
-	answer := l.Exact(claim("SELECT avg(x) FROM t WHERE id BETWEEN 5000000 AND 5040000", 0, 0.01))
-	if !slices.ContainsFunc(answer.Notes, func(n ballpark.Note) bool { return strings.Contains(n.Text, "the files are sorted") }) {
-		t.Errorf("the notes are %v", answer.Notes)
-	}
-	l.Estimated(claim("SELECT avg(x) FROM t WHERE other < 5", 0, 0.05))
 }

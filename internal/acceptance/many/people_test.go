@@ -1,4 +1,4 @@
-package differential
+package many
 
 import (
 	"os"
@@ -12,8 +12,8 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
 
-func newPeople(t *testing.T) *lab {
-	l := newCollectingLab(t)
+func newPeople(t *testing.T) *testlab.Lab {
+	l := testlab.NewCollecting(t)
 	l.Write("a", 300_000, testlab.People)
 	l.Write("b", 100_000, strings.ReplaceAll(testlab.People, "(i, ", "(i + 1000000, "))
 	l.Add(1)
@@ -49,7 +49,9 @@ func TestPeopleAreCountedExactlyFromTheCache(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	dense := strings.NewReplacer("100000 *", "4000 *", "i // 3", "i // 40") // or the cells would be too many
-	l, from := newCollectingLab(t).table(400_000, dense.Replace(testlab.People)), tally{}
+	l, cached := testlab.NewCollecting(t), 0
+	l.Write("a", 400_000, dense.Replace(testlab.People))
+	l.Add(1)
 	claims := append(slices.Clone(testlab.PeopleClaims),
 		claim(`WITH firsts AS (SELECT person, date_trunc('quarter', min(at_)) AS cohort FROM t WHERE store = 1 GROUP BY 1)
 			SELECT cohort, date_diff('month', cohort, at_), count(DISTINCT person) FROM t JOIN firsts USING (person) GROUP BY ALL`, 2, 0),
@@ -57,12 +59,19 @@ func TestPeopleAreCountedExactlyFromTheCache(t *testing.T) {
 		claim("SELECT count(*) FROM t WHERE person NOT IN (SELECT person FROM t WHERE store = 1 AND person > 0)", 0, 0),
 		claim("SELECT at_::DATE, count(DISTINCT person), count(DISTINCT person % 7) FILTER (price > 9) FROM t GROUP BY 1", 1, 0))
 	for _, c := range claims {
-		answer := must(from.again(l, c.SQL))
+		l.Query(c.SQL)
+		must(0, l.DB.Collect(t.Context()))
+		answer := l.Query(c.SQL)
+		if answer.Stats.Sample != "" {
+			cached++
+		}
 		if fault := l.Fault(c, answer); fault != "" || !answer.Exact {
 			t.Errorf("%s, from %q: %s", c.SQL, answer.Stats.Sample, fault)
 		}
 	}
-	from.demand(t, 2)
+	if 2*cached < len(claims) {
+		t.Errorf("only %d came from cells", cached)
+	}
 }
 
 func TestAKeyedSampleHoldsOnlyWhatIsRead(t *testing.T) {
@@ -98,27 +107,10 @@ func TestAKeyedSampleHoldsOnlyWhatIsRead(t *testing.T) {
 func TestAHandMadeSampleGivesTotalsForEachKey(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
-	l := newLab(t).table(400_000, testlab.People)
+	l := newVisits(t)
 	l.Query("CREATE SAMPLE baskets ON t KEYED BY (basket)")
 	c := claim("SELECT avg(total), median(total) FROM (SELECT basket, sum(store) AS total FROM t WHERE channel <> 'app' GROUP BY 1)", 0, 0.15)
 	if from := l.Right(c).Stats.Sample; from != "baskets" {
 		t.Errorf("it came from %q", from)
-	}
-}
-
-func TestRareGroupsOfEveryKindAreFinishedApart(t *testing.T) {
-	slow.Test(t)
-	t.Parallel()
-	l := newCollectingLab(t)
-	l.Write("a", 400_000, mixedRows+", i // 2 AS person")
-	claims := []testlab.Claim{
-		claim("SELECT "+mixedChannel+", count(DISTINCT person) FROM t WHERE x < 0.8 GROUP BY 1", 1, 0.05),
-		claim("SELECT "+mixedChannel+", median(price) FROM t WHERE x < 0.8 GROUP BY 1", 1, 0.1),
-	}
-	l.resample(1, claims...)
-	for _, c := range claims {
-		if answer := l.Right(c); !strings.HasSuffix(answer.Stats.Sample, " and column cache") || answer.Exact {
-			t.Errorf("%v came from %q", c, answer.Stats.Sample)
-		}
 	}
 }

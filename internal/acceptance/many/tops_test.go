@@ -1,4 +1,4 @@
-package differential
+package many
 
 import (
 	"context"
@@ -35,8 +35,8 @@ var topClaims = []testlab.Claim{
 		QUALIFY rank() OVER (PARTITION BY channel ORDER BY n DESC) <= 3`, Keys: 2},
 }
 
-func newTops(t *testing.T) *lab {
-	l := newCollectingLab(t)
+func newTops(t *testing.T) *testlab.Lab {
+	l := testlab.NewCollecting(t)
 	for file := range 6 {
 		l.Write(fmt.Sprint(file), 100_000, topRows(file))
 	}
@@ -51,7 +51,7 @@ func TestHeadsMissNoGroup(t *testing.T) {
 	round := func(digit int, claims []testlab.Claim, fromHeads bool) {
 		t.Helper()
 		for _, c := range claims {
-			if rung := l.climbs(c, digit); fromHeads && rung != "summary" {
+			if rung := l.Climbs(c, digit); fromHeads && rung != "summary" {
 				t.Errorf("with %d, %s came from %q", digit, c.SQL, rung)
 			}
 			must(0, l.DB.Collect(t.Context()))
@@ -77,7 +77,7 @@ func TestAHeadServesOnlyWhatItCanProve(t *testing.T) {
 	t.Parallel()
 	l := newTops(t)
 	for _, c := range topClaims {
-		l.climbs(c, 1)
+		l.Climbs(c, 1)
 		must(0, l.DB.Collect(t.Context()))
 	}
 	for _, sql := range []string{
@@ -105,11 +105,11 @@ func TestTheOrderOfATopOfManyGroupsIsPreserved(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	l := newTops(t)
-	q := ranked{sql: "SELECT page, sum(price) FROM t WHERE store <> 2 GROUP BY 1", tail: "ORDER BY 2 DESC LIMIT 5 PRESERVE ORDER", top: 5}
+	const sql = "SELECT page, sum(price) FROM t WHERE store <> 2 GROUP BY 1 ORDER BY 2 DESC LIMIT 5"
 	for _, want := range []string{"", "summary"} {
-		answer := l.Query(q.sql + " " + q.tail)
-		if fault := l.misorder(q, answer); fault != "" || answer.Stats.Sample != want {
-			t.Errorf("from %q: %s", answer.Stats.Sample, fault)
+		answer := l.Query(sql + " PRESERVE ORDER")
+		if fmt.Sprint(answer.Rows) != fmt.Sprint(l.Exactly(sql).Rows) || len(answer.Ties) > 0 || answer.Stats.Sample != want {
+			t.Errorf("from %q: %v, with the ties %v", answer.Stats.Sample, answer.Rows, answer.Ties)
 		}
 		must(0, l.DB.Collect(t.Context()))
 	}
