@@ -76,6 +76,9 @@ func (x *execution) describeCells(ctx context.Context, e *Explanation) {
 	var rows int64
 	for _, s := range all.flat() {
 		rows += s.rows()
+		if s.head != nil {
+			e.addf("top: only a head of the %d heaviest groups is counted, if that proves the others too light", s.head.Size)
+		}
 	}
 	e.addf("exact from: the %s, reading about %d rows", all.rungs(), rows)
 }
@@ -106,6 +109,9 @@ func (x *execution) explain(ctx context.Context) (*Explanation, error) {
 	}
 	if s.Rankings != nil {
 		e.addf("order: open groups are read in steps of √2 until their pairs settle; that depends on the gaps, so the rows below are for the errors alone")
+	}
+	if s.Tolerance != nil && s.Tolerance.OfMax > 0 {
+		e.addf("the errors below are shares of each column's maximum")
 	}
 	e.addf("predicted at %s confidence, from looks timed just now:", syntax.Percent(x.clauses.Confidence))
 	e.addf("  %-9s %12s %10s  %s", "error", "rows", "time", "sample")
