@@ -153,9 +153,15 @@ func (x *execution) beforeSamples(ctx context.Context) reach {
 	switch i := slices.IndexFunc(all, marks); {
 	case i < 0:
 		return noRungs
-	case all[i].Hopeless && x.clauses.TimeLimit == 0:
+	case (all[i].Hopeless || x.cold()) && x.clauses.TimeLimit == 0:
 		return bothRungs
 	default:
 		return quickRungs
 	}
+}
+
+// cold reports whether the samples would have to be read from disk, at about the cost of a pass over the cache. Counting distinct values costs that far more.
+func (x *execution) cold() bool {
+	return x.inline && x.costs.Noticeable(x.plan.Root.Scans()[0].Table) &&
+		!slices.ContainsFunc(x.plan.Root.Scans(), func(s *plan.Scan) bool { return s.Distinct != "" || s.PerKey != nil })
 }
