@@ -75,9 +75,11 @@ func (x *execution) collectHead(ctx context.Context, part *plan.Part, samples *a
 		if err == nil {
 			x.executor.collector.forget(x.subject(beyondHeads))
 			return true, x.summarise(ctx, within, samples)
-		} else if !errors.Is(err, errBeyondHead) {
+		}
+		if !errors.Is(err, errBeyondHead) {
 			return false, err
-		} else if last {
+		}
+		if last {
 			break
 		}
 	}
