@@ -56,7 +56,10 @@ func TestSessionsAndFilesOverHTTP(t *testing.T) {
 	}
 	for _, format := range []string{"arrow", "parquet", "csv"} {
 		const late = "SELECT if(range < 3000000, hash(range), error('late')) FROM range(4000000)"
-		response := must(l.client.Do(l.request(t.Context(), "/api/v1/query", body(late, `, "format": "`+format+`"`))))
+		response, err := l.client.Do(l.request(t.Context(), "/api/v1/query", body(late, `, "format": "`+format+`"`)))
+		if err != nil {
+			t.Fatal(err)
+		}
 		if _, err := io.Copy(io.Discard, response.Body); response.StatusCode != 200 || err == nil {
 			t.Errorf("%s that failed late had the status %d and a clean end", format, response.StatusCode)
 		}
