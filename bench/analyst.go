@@ -248,6 +248,9 @@ func (b *bench) commands(title string, questions []*question) {
 	for _, q := range questions {
 		sql := q.next()
 		t := timing{ours: run(b.command("query", withError(sql, b.error))), source: "a command"}
+		if strings.HasPrefix(sql, "WITH") {
+			sql = "FROM (" + sql + ")"
+		}
 		t.theirs = run(b.plainCommand("WITH " + strings.Join(files, ", ") + " " + sql))
 		again = append(again, &question{number: q.number, runs: []timing{t}})
 	}
