@@ -18,7 +18,8 @@ func TestSummarizeKeepsItsPromise(t *testing.T) {
 	l.session = l.DB.Session()
 	l.Write("a", 150_000, testlab.Trips+`, ts AT TIME ZONE 'UTC' AS instant, ts::DATE AS "a ?day", fare::DECIMAL(9, 2) AS price, z(i, 5) AS drift,
 		if(i % 7 = 0, NULL, 'rider ' || i) AS rider, repeat('z', 400) || i % 3 AS long, NULL::INT AS absent, DATE '2026-01-01' AS steady,
-		ts::TIMESTAMP_NS AS fine, (i - 9)::DECIMAL(30, 3) AS wide, 18446744073709551615::UBIGINT - i::UBIGINT AS huge, i % 2 = 0 AS even, [i % 3] AS list`)
+		ts::TIMESTAMP_NS AS fine, (i - 9)::DECIMAL(30, 3) AS wide, 18446744073709551615::UBIGINT - (i::UBIGINT << 40) AS huge,
+		i % 2 = 0 AS even, [i % 3] AS list`)
 	l.Add(1)
 	l.both("CREATE VIEW v AS SELECT payment, fare * seats AS spent, ts, instant FROM t WHERE city < 50")
 	l.run("SET error = '5%'; SET confidence = '99.9%'; SET TimeZone = 'Asia/Tokyo'")
