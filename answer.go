@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
@@ -31,6 +32,8 @@ type Answer struct {
 	// Complete says that no group is missing. When it is false, a note bounds the
 	// size of what may be.
 	Complete bool `json:"complete"`
+	// LargestMissing is the most rows that a missing group may have.
+	LargestMissing float64 `json:"-"`
 	// Final is false in an interim answer.
 	Final      bool    `json:"final"`
 	Confidence float64 `json:"confidence"`
@@ -59,6 +62,9 @@ type Answer struct {
 	// More says that it is not the last.
 	Offset int  `json:"-"`
 	More   bool `json:"-"`
+
+	// tables are those that it is of, as they were.
+	tables catalog.Snapshots
 }
 
 type (

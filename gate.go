@@ -12,6 +12,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/engine/budget"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/engine/turns"
+	"github.com/ballpark-sql/ballpark/internal/fault"
 	"github.com/ballpark-sql/ballpark/internal/sql/expand"
 	"github.com/ballpark-sql/ballpark/internal/sql/sandbox"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
@@ -148,6 +149,9 @@ func (g *Gate) admitQuery(ctx context.Context, q, written *syntax.Query, scope e
 		if err != nil && q.Mentions(table.Name) && !written.Mentions(table.Name) {
 			return sandbox.Refusal("a view or a macro that the query uses reads something other than a table, which is not allowed here")
 		} else if err != nil {
+			if unknown, ok := errors.AsType[*fault.Error](err); ok && unknown.Code == fault.UnknownTable {
+				unknown.Cause = &syntax.Error{Offset: q.TablePlace(table.Name), Message: unknown.Message}
+			}
 			return err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 func (q *query) present(result *exec.Result) *Answer {
 	e, clauses := result.Estimate, q.parsed.Clauses
 	a := exactAnswer(publicColumns(result.Columns), q.session.inZone(result.Columns, e.Rows))
-	a.Batch = result.Batch
+	a.Batch, a.tables = result.Batch, result.Tables
 	a.Measures, a.Offset, a.Ties, a.Settled = result.Measures, result.Offset, e.Ties, e.Settled
 	a.Stats = Stats{RowsRead: result.Work.RowsRead, RowsTotal: result.Tables.Rows(), Looks: result.Work.Looks}
 	a.Stats.BytesFetched = q.fetched() - q.fetchedBefore
@@ -57,7 +57,7 @@ func (a *Answer) setBounds(e *refine.Estimate, clauses syntax.Clauses) {
 	}
 	a.Exact = e.Exact
 	a.Met = e.Met || !clauses.Targeted()
-	a.Complete = e.Missing == 0 && e.Unsure == 0
+	a.Complete, a.LargestMissing = e.Missing == 0 && e.Unsure == 0, e.Missing
 	a.Stats.Sample = cmp.Or(e.Sample, "census")
 	if !a.Exact {
 		a.Confidence = clauses.Confidence

@@ -44,6 +44,9 @@ func (q *query) run(ctx context.Context) (*Answer, error) {
 	if q.parsed.Explain {
 		return q.explain(ctx, statement)
 	}
+	if q.options.earlier != nil {
+		return q.verifyEarlier(ctx)
+	}
 	if summary, err := summarize.Run(ctx, q.db.executor, statement); err != nil {
 		return nil, err
 	} else if summary != nil {

@@ -14,7 +14,6 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/ballpark-sql/ballpark"
-	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 	"github.com/ballpark-sql/ballpark/internal/testbed/testlab"
 )
@@ -203,23 +202,6 @@ func TestDeadlinesThatHavePassed(t *testing.T) {
 	_, err := l.DB.Query(t.Context(), "SELECT mode(fare) FROM t"+limit)
 	if failure, ok := errors.AsType[*ballpark.Error](err); !ok || failure.Code != ballpark.CodeDeadline || !strings.Contains(failure.Message, "mode(fare)") {
 		t.Errorf("only an exact run could answer: %v", err)
-	}
-}
-
-func TestVerify(t *testing.T) {
-	slow.Test(t)
-	l := newLab(t).table(200_000, testlab.Trips)
-	const sql = "SELECT avg(fare), payment FROM t GROUP BY payment ORDER BY payment DESC"
-	answer := must(l.DB.Query(t.Context(), sql+" ERROR WITHIN 5% AT CONFIDENCE 99.9%", ballpark.Verify()))
-	v := answer.Verification
-	for r, want := range l.Exactly(sql).Rows {
-		x := want[0].(float64)
-		if duck.Compare(v.Truth[r][1], want[1]) != 0 || math.Abs(v.Errors[r][0]-math.Abs(answer.Rows[r][0].(float64)-x)/x) > 1e-9 || v.Errors[r][0] > v.Worst {
-			t.Errorf("row %v: %+v", answer.Rows[r], v)
-		}
-	}
-	if v.Outside != 0 || v.Missing != 0 {
-		t.Errorf("%+v", v)
 	}
 }
 

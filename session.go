@@ -35,6 +35,7 @@ type queryOptions struct {
 	// partBytes is the size of a part, as ResultBytes counts.
 	partBytes int64
 	verify    bool
+	earlier   *Answer // to verify
 	arrow     bool
 	borders   [][2][]string
 	params    []any
@@ -43,9 +44,6 @@ type queryOptions struct {
 // OnInterim has f called with the answer so far after each look but the last,
 // on the query's goroutine. Interim bounds carry the same guarantee as final ones.
 func OnInterim(f func(*Answer)) QueryOption { return func(o *queryOptions) { o.interim = f } }
-
-// Verify also runs the exact query, and sets the answer's Verification.
-func Verify() QueryOption { return func(o *queryOptions) { o.verify = true } }
 
 // Query runs one statement with no settings. See Session.Query.
 func (db *DB) Query(ctx context.Context, sql string, options ...QueryOption) (*Answer, error) {

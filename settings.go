@@ -41,6 +41,24 @@ func (s *Session) Set(settings Settings) error {
 	return nil
 }
 
+// Settings gives those in force, with any defaults of the session's gate. One that is not set is blank.
+func (s *Session) Settings() (settings Settings) {
+	clauses := s.settings.clauses
+	if clauses.Errors != nil {
+		settings.Error = clauses.Errors[0].String()
+	}
+	if clauses.TimeLimit > 0 {
+		settings.TimeLimit = syntax.Duration(clauses.TimeLimit)
+	}
+	if clauses.Confidence > 0 {
+		settings.Confidence = syntax.Percent(clauses.Confidence)
+	}
+	if s.settings.zone != nil {
+		settings.TimeZone = s.settings.zone.String()
+	}
+	return settings
+}
+
 func (s *Session) setNamed(name, value string) error {
 	setting, err := syntax.NewSetting(name, value)
 	if err == nil {

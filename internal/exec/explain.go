@@ -95,6 +95,10 @@ func (x *execution) explain(ctx context.Context) (*Explanation, error) {
 		return x.explainLayers(), nil
 	}
 	f, err := x.forecast(ctx, s)
+	// A process that lives on keeps in memory what a second query wants, so the run to come is like a third.
+	for again := 0; again < 2 && err == nil && !x.inline && x.tables[0].Home.Embedded(); again++ {
+		f, err = x.forecast(ctx, s)
+	}
 	if err != nil {
 		return nil, err
 	}

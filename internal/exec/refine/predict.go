@@ -40,9 +40,11 @@ func Predict(ctx context.Context, frame *access.Frame, path *access.Path, option
 		return &Prediction{Groups: len(r.groups)}, err
 	}
 	prediction, opening := &Prediction{Groups: len(r.groups)}, time.Since(start)
-	if err := r.timeALook(ctx); err != nil {
+	examined, err := r.timeALook(ctx)
+	if err != nil {
 		return nil, err
 	}
+	fresh := float64(frame.Table.Snapshot.Fresh.Rows())
 	for _, variant := range variants {
 		rows, feasible, err := r.rowsFor(frame, variant)
 		if err != nil {
@@ -50,15 +52,16 @@ func Predict(ctx context.Context, frame *access.Frame, path *access.Path, option
 		}
 		point := Point{}
 		if feasible {
-			point = Point{int64(rows), opening + r.pace.judging + time.Duration(rows*r.pace.perRow)}
+			point = Point{int64(fresh + (rows-fresh)*examined), opening + r.pace.judging + time.Duration(rows*r.pace.perRow)}
 		}
 		prediction.Points = append(prediction.Points, point)
 	}
 	return prediction, nil
 }
 
-// timeALook reads enough for the time to be that of the rows rather than of the call.
-func (r *run) timeALook(ctx context.Context) error {
+// timeALook reads enough for the time to be that of the rows rather than of the call. It gives
+// the share of them that were examined, which an index makes small.
+func (r *run) timeALook(ctx context.Context) (examined float64, _ error) {
 	const enough = 1 << 18
 	moves := make([]move, len(r.tranches))
 	for i, t := range r.tranches {
@@ -68,10 +71,16 @@ func (r *run) timeALook(ctx context.Context) error {
 		}
 		moves[i] = move{t, to}
 	}
+	work := r.frame.Request.Work
+	held, before := r.rowsAdded(moves), work.RowsRead
 	if err := r.look(ctx, moves); err != nil {
-		return err
+		return 0, err
 	}
-	return r.judge()
+	examined = float64(work.RowsRead-before) / max(1, held)
+	if examined > 0.5 { // what is held is only known roughly
+		examined = 1
+	}
+	return examined, r.judge()
 }
 
 // rowsFor forecasts the rows that a variant of a frame's plan would read.

@@ -41,7 +41,7 @@ func TestPage(t *testing.T) {
 		p.until(chartDrawn, "true")
 		p.click("#verify")
 		p.shows(".verdict", "every true value is inside its bounds")
-		p.shows("#grid", `real error.*console\s+[\d.]+\s+± [\d.]+\s+13\d\.\d\s+\d\.\d\d%`)
+		p.shows("#grid", `real error.*console\s+[\d.]+\s+± [\d.]+\s+13\d\.\d{3}\s+\d\.\d\d%`)
 		p.download(downloads, "csv", `^os,latency_ms\nconsole,13\d\.\d{6}`)
 		p.download(downloads, "svg", `>console</text>.*With 95% confidence`)
 		if picture, err := png.Decode(strings.NewReader(p.download(downloads, "png", "PNG"))); err != nil || picture.Bounds().Dx() < 600 {

@@ -92,7 +92,7 @@ func newView(answer *ballpark.Answer) *view {
 		v.Notes = append(v.Notes, note{Text: n.Text, Warning: !harmless})
 	}
 	if answer.Verification != nil {
-		v.Verdict, v.Outside = render.Verdict(answer), answer.Verification.Outside > 0
+		v.Verdict, v.Outside = render.Verdict(answer), render.GradeOf(answer.Verification) != render.Holds
 	}
 	if render.IsPlan(answer) {
 		v.addPlan(answer)

@@ -13,6 +13,14 @@ func Percent(share float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64) + "%"
 }
 
+// Duration writes a time limit, such as "2 s" or "200 ms".
+func Duration(limit time.Duration) string {
+	if limit%time.Second == 0 {
+		return strconv.Itoa(int(limit/time.Second)) + " s"
+	}
+	return strconv.FormatFloat(float64(limit)/float64(time.Millisecond), 'f', -1, 64) + " ms"
+}
+
 // An ErrorClause is one ERROR WITHIN.
 type ErrorClause struct {
 	Tolerance

@@ -92,9 +92,7 @@ func (c *cursor) query(text string) (*Query, error) {
 		return nil, c.fail("EXPLAIN needs a query")
 	}
 	first := c.at
-	for c.next(); !c.done() && !c.startsClause(); {
-		c.next()
-	}
+	c.skipQuery()
 	q.tokens = c.tokens[first:c.at]
 	start, end := q.tokens[0].start, c.peek(-1).end()
 	q.SQL = strings.Repeat(" ", start) + text[start:end]
@@ -104,6 +102,13 @@ func (c *cursor) query(text string) (*Query, error) {
 		return nil, err
 	}
 	return q, q.replaceRowError()
+}
+
+// skipQuery moves on to the first clause, or else to the end.
+func (c *cursor) skipQuery() {
+	for c.next(); !c.done() && !c.startsClause(); {
+		c.next()
+	}
 }
 
 // replaceRowError turns BlinkDB's select item RELATIVE ERROR AT 95% CONFIDENCE

@@ -21,25 +21,30 @@ type boundedColumn struct {
 }
 
 // boundedColumns lists those that are estimated, or could have been. So a query that
-// comes to be answered exactly keeps its columns. A name that is taken gets an underscore more.
+// comes to be answered exactly keeps its columns.
 func boundedColumns(a *ballpark.Answer) (bounded []boundedColumn) {
-	taken := map[string]bool{}
-	for _, column := range a.Columns {
-		taken[strings.ToLower(column.Name)] = true
-	}
-	fresh := func(name string) string {
-		for taken[strings.ToLower(name)] {
-			name += "_"
-		}
-		taken[strings.ToLower(name)] = true
-		return name
-	}
+	fresh := namer(a.Columns)
 	for c, column := range a.Columns {
 		if column.Numeric() && slices.Contains(a.Measures, c) || estimated(a, c) {
 			bounded = append(bounded, boundedColumn{c, column.Name, fresh(column.Name + "_lower"), fresh(column.Name + "_upper")})
 		}
 	}
 	return bounded
+}
+
+// namer gives names for more columns. One that is taken gets an underscore more.
+func namer(columns []ballpark.Column) func(name string) string {
+	taken := map[string]bool{}
+	for _, column := range columns {
+		taken[strings.ToLower(column.Name)] = true
+	}
+	return func(name string) string {
+		for taken[strings.ToLower(name)] {
+			name += "_"
+		}
+		taken[strings.ToLower(name)] = true
+		return name
+	}
 }
 
 func estimated(a *ballpark.Answer, c int) bool {

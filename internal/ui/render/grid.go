@@ -65,6 +65,9 @@ func layOut(answer *ballpark.Answer, escape func(string) string) []column {
 			values = append(values, escape(shown.Text))
 			margins = append(margins, shown.Margin)
 			truths = append(truths, escape(shown.Truth))
+			if shown.Outside {
+				shown.Error = "OUTSIDE " + shown.Error
+			}
 			errors = append(errors, shown.Error)
 			estimated = estimated || answer.Bounds[r][c] != nil
 		}

@@ -17,14 +17,17 @@ type Shown struct {
 	// Truth is the exact value and Error the real error, after Verify.
 	Truth string `json:"truth,omitempty"`
 	Error string `json:"error,omitempty"`
+	// Outside says that the exact value is outside the bounds.
+	Outside bool `json:"outside,omitempty"`
 }
 
 // Show writes the cell at a row and a column.
 func Show(answer *ballpark.Answer, r, c int) (shown Shown) {
 	var places int
 	shown.Text, shown.Margin, places = Cell(answer.Columns[c], answer.Rows[r][c], answer.Bounds[r][c])
-	if v := answer.Verification; v != nil {
-		shown.Truth, shown.Error = verified(answer.Columns[c], v, r, c, places)
+	if answer.Verification != nil {
+		shown.Truth, shown.Error = verified(answer, r, c, places)
+		_, _, shown.Outside = Truth(answer, r, c)
 	}
 	return shown
 }
@@ -58,7 +61,7 @@ func Cell(column ballpark.Column, value any, bound *ballpark.Bound) (text, margi
 	case !(half < 1e300):
 		return strconv.FormatFloat(x, 'g', 4, 64), "± ∞", 2
 	}
-	places = 1 - int(math.Floor(math.Log10(half)))
+	places = 1 - magnitude(half)
 	if _, whole := value.(int64); whole {
 		places = min(places, 0)
 	}
@@ -90,12 +93,24 @@ func textCell(column ballpark.Column, text string, bound *ballpark.Bound) (_, ma
 	}
 }
 
+// magnitude is the power of ten of a number's first digit.
+func magnitude(x float64) int { return int(math.Floor(math.Log10(math.Abs(x)))) }
+
 // Fixed writes x to so many places, with its thousands apart.
 func Fixed(x float64, places int) string {
 	if math.Abs(x) >= 1e18 || places > 15 {
-		return strconv.FormatFloat(x, 'g', max(1, places+1+int(math.Floor(math.Log10(math.Abs(x))))), 64)
+		return strconv.FormatFloat(x, 'g', max(1, places+1+magnitude(x)), 64)
 	}
-	whole, fraction, pointed := strings.Cut(strconv.FormatFloat(x+0, 'f', max(0, places), 64), ".")
+	digits := strconv.FormatFloat(x, 'f', max(0, places), 64)
+	if strings.Trim(digits, "-0.") == "" {
+		digits = strings.TrimPrefix(digits, "-")
+	}
+	return separated(digits)
+}
+
+// separated sets apart the thousands of a number that is written out.
+func separated(digits string) string {
+	whole, fraction, pointed := strings.Cut(digits, ".")
 	for at := len(whole) - 3; at > 0 && whole[at-1] != '-'; at -= 3 {
 		whole = whole[:at] + "," + whole[at:]
 	}
@@ -103,6 +118,34 @@ func Fixed(x float64, places int) string {
 		return whole + "." + fraction
 	}
 	return whole
+}
+
+// Significant writes x to its units, or to so many digits if that is more, without zeros at the end of a fraction.
+func Significant(x float64, digits int) string {
+	if size := math.Abs(x); !(size >= 1e-4 && size < 1e15) {
+		return strconv.FormatFloat(x+0, 'g', digits, 64)
+	}
+	text := Fixed(x, digits-1-magnitude(x))
+	if strings.Contains(text, ".") {
+		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	}
+	return text
+}
+
+// Number writes an exact number with its thousands apart. A float leaves out its last digits, which sums fill with noise.
+func Number(column ballpark.Column, value any) string {
+	x, _ := ballpark.Float(value)
+	if math.IsInf(x, 0) || math.IsNaN(x) {
+		return column.Text(value)
+	}
+	switch value.(type) {
+	case float32:
+		return Significant(x, 6)
+	case float64:
+		return Significant(x, 12)
+	default:
+		return separated(column.Text(value))
+	}
 }
 
 // Count writes a whole number with its thousands apart.
@@ -133,18 +176,6 @@ func Bytes(n int64) string {
 		size /= 1000
 	}
 	return strconv.FormatFloat(size, 'f', min(unit, 1), 64) + " " + []string{"B", "kB", "MB", "GB", "TB"}[unit]
-}
-
-func verified(column ballpark.Column, v *ballpark.Verification, r, c, places int) (truth, miss string) {
-	if v.Truth[r] == nil {
-		return "absent", ""
-	}
-	x, numeric := ballpark.Float(v.Truth[r][c])
-	if !numeric || math.IsNaN(v.Errors[r][c]) {
-		truth, _, _ = Cell(column, v.Truth[r][c], nil)
-		return truth, ""
-	}
-	return Fixed(x, places), fmt.Sprintf("%.2f%%", 100*v.Errors[r][c])
 }
 
 // Plural writes a count of things whose plural ends in s.

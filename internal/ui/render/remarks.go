@@ -13,8 +13,11 @@ func ShareRead(stats ballpark.Stats) float64 {
 	return float64(stats.RowsRead) / float64(max(1, stats.RowsTotal))
 }
 
-// Read says how much of the table an answer took.
+// Read says how much of the table an answer took. A row that is read twice counts twice.
 func Read(stats ballpark.Stats) string {
+	if stats.RowsRead > stats.RowsTotal {
+		return fmt.Sprintf("%s rows in several passes over the %s", Count(stats.RowsRead), Count(stats.RowsTotal))
+	}
 	return fmt.Sprintf("%s of %s rows (%s)", Count(stats.RowsRead), Count(stats.RowsTotal), Percent(ShareRead(stats)))
 }
 
@@ -74,19 +77,6 @@ func summary(answer *ballpark.Answer) string {
 	}
 	return fmt.Sprintf("%s, estimated at %s confidence in %s, reading %s from the sample %s",
 		rows, syntax.Percent(answer.Confidence), Duration(stats.Elapsed), Read(stats), Printable(stats.Sample))
-}
-
-// Verdict says how a verified answer compares with the exact one.
-func Verdict(answer *ballpark.Answer) string {
-	v, verdict := answer.Verification, "every true value is inside its bounds"
-	if v.Outside > 0 {
-		verdict = fmt.Sprintf("%d true value(s) are OUTSIDE their bounds", v.Outside)
-	}
-	if v.Missing > 0 {
-		verdict += fmt.Sprintf("; %d exact row(s) are not shown", v.Missing)
-	}
-	return fmt.Sprintf("the exact query took %s (%.1fx); the worst real error is %s; %s",
-		Duration(v.Elapsed), float64(v.Elapsed)/float64(answer.Stats.Elapsed), Percent(v.Worst), verdict)
 }
 
 // Remarks lists what belongs beside an answer rather than in it, a line each.
