@@ -27,8 +27,8 @@ func (p *page) bars() (*figure, error) {
 	labels, centres, depth := p.barRows(f.series != nil, pitch)
 	marks, note := p.marks(barMarkRoom)
 
-	labelStyle, valueStyle := p.style(labelSize, ink, text.XRight), p.style(labelSize-1, muted, text.XRight)
-	markStyle := bold(p.style(labelSize-1, ink, text.XLeft))
+	labelStyle, valueStyle := p.style(labelSize, p.ink, text.XRight), p.style(labelSize-1, p.muted, text.XRight)
+	markStyle := bold(p.style(labelSize-1, p.ink, text.XLeft))
 	labels, left := fit(labelStyle, labels, labelWidth)
 	marks, right := fit(markStyle, marks, labelWidth)
 	n := vg.Length(len(p.measures))
@@ -45,7 +45,7 @@ func (p *page) bars() (*figure, error) {
 	if n > 1 {
 		heading = leading + gap/2
 	}
-	f.width, f.height, f.notes = max(p.width, taken+n*leastPanel), heading+depth+axisHeight, []string{p.pending(paleBars), note}
+	f.width, f.height, f.notes = max(p.width, taken+n*leastPanel), heading+depth+axisHeight, []string{p.pending(paleBars), note, p.diamonds()}
 	panel := (f.width - taken) / n
 
 	f.draw = func(c draw.Canvas) {
@@ -70,14 +70,18 @@ func (p *page) bars() (*figure, error) {
 				if v.known() {
 					box(c, seriesColor(f.series, r).fill(v), at(0, r).X, y(r)-0.37*pitch, at(v.x, r).X, y(r)+0.37*pitch)
 				}
-				errorBar(c, stroke(ink, 0.9), v, at(v.lo, r), at(v.hi, r), 0.18*pitch)
+				errorBar(c, stroke(p.ink, 0.9), v, at(v.lo, r), at(v.hi, r), 0.18*pitch)
+				p.diamond(c, v, at(v.truth, r))
 			}
-			c.StrokeLines(stroke(muted, 0.5), []vg.Point{area.at(0, 0), area.at(0, 1)})
+			c.StrokeLines(stroke(p.muted, 0.5), []vg.Point{area.at(0, 0), area.at(0, 1)})
 			x += panel + gap + textWidths[i]
 			column(valueStyle, x, texts[i])
 			x += gap
 		}
 		column(markStyle, x, marks)
+		for r := range p.rows {
+			p.spot(rectangle(point(c.Min.X-gap/2, y(r)-pitch/2), point(c.Max.X, y(r)+pitch/2)), vg.Point{}, r)
+		}
 	}
 	return f, nil
 }

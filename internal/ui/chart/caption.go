@@ -26,7 +26,20 @@ func (t *dataset) warnings() (lines []string) {
 		}
 		lines = append(lines, line+".")
 	}
+	if v := t.answer.Verification; v != nil && render.GradeOf(v) != render.Holds {
+		lines = append(lines, t.verdict())
+	}
 	return lines
+}
+
+func (t *dataset) verdict() string { return "Checked: " + render.Verdict(t.answer) + "." }
+
+// diamonds explains the marks of true values, if there are any.
+func (t *dataset) diamonds() string {
+	if t.answer.Verification == nil {
+		return ""
+	}
+	return "A diamond is a true value, and is red if it is outside its bounds."
 }
 
 // guarantee says what the answer promises, and what it cost.
@@ -35,7 +48,11 @@ func (t *dataset) guarantee() string {
 	if a.Exact {
 		return "Exact: no value is an estimate."
 	}
-	return fmt.Sprintf("Estimated. %s Read %s.", plain(render.Guarantee(a)), render.Read(a.Stats))
+	text := fmt.Sprintf("Estimated. %s Read %s.", plain(render.Guarantee(a)), render.Read(a.Stats))
+	if a.Verification != nil && render.GradeOf(a.Verification) == render.Holds {
+		text += " " + t.verdict()
+	}
+	return text
 }
 
 // pending says how the rows that are not settled look, if there are any.

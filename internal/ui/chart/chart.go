@@ -45,6 +45,8 @@ type Options struct {
 	Width, Height float64
 	// Bare leaves the guarantee out of the caption, for a chart that is shown beside it.
 	Bare bool
+	// Dark draws in light colours on a dark ground.
+	Dark bool
 }
 
 // The most that a chart shows.
@@ -65,18 +67,29 @@ func Write(w io.Writer, format string, answer *ballpark.Answer, options Options)
 	if !slices.Contains(Formats(), format) {
 		return fmt.Errorf("unknown chart format %q; use one of %s", format, strings.Join(Formats(), ", "))
 	}
-	t, err := newDataset(answer)
+	p, f, err := compose(format, answer, options)
 	if err != nil {
 		return err
 	}
-	p := &page{dataset: t, typesetter: newTypesetter(format == "svg"), width: figureWidth, bare: options.Bare}
+	return p.write(w, format, f)
+}
+
+// compose lays out an answer's figure, for a page to draw.
+func compose(format string, answer *ballpark.Answer, options Options) (p *page, f *figure, err error) {
+	t, err := newDataset(answer)
+	if err != nil {
+		return nil, nil, err
+	}
+	p = &page{dataset: t, typesetter: newTypesetter(format == "svg"), theme: light, width: figureWidth, bare: options.Bare}
+	if options.Dark {
+		p.theme = dark
+	}
 	if options.Width > 0 {
-		p.width = min(max(vg.Length(options.Width)-2*margin, leastWidth), mostWidth)
+		p.width, p.fitted = min(max(vg.Length(options.Width)-2*margin, leastWidth), mostWidth), true
 	}
 	if options.Height > 0 {
 		p.height = min(max(vg.Length(options.Height)-textHeight, leastHeight), mostHeight)
 	}
-	var f *figure
 	switch kind := cmp.Or(options.Kind, t.kind(options.Map != nil)); kind {
 	case Bar:
 		f, err = p.bars()
@@ -91,10 +104,7 @@ func Write(w io.Writer, format string, answer *ballpark.Answer, options Options)
 	default:
 		err = fmt.Errorf("unknown chart type %q; use one of %v", kind, Kinds)
 	}
-	if err != nil {
-		return err
-	}
-	return p.write(w, format, t.title(t.measures...), f)
+	return p, f, err
 }
 
 // kind chooses the chart that suits the keys.
@@ -108,7 +118,7 @@ func (t *dataset) kind(mapped bool) Kind {
 	x, series := t.axes()
 	if series == nil {
 		switch _, even := x.step(); {
-		case x.temporal && len(x.places()) > 1:
+		case x.timely() && len(x.places()) > 1:
 			return Line
 		case even && len(x.places()) > 2:
 			return Histogram
@@ -119,7 +129,7 @@ func (t *dataset) kind(mapped bool) Kind {
 		}
 	}
 	switch n := len(series.labels); {
-	case n <= maxSeries && (x.temporal || x.ordered && !series.ordered && len(x.places()) > 5):
+	case n <= maxSeries && (x.timely() || x.ordered && !series.ordered && len(x.places()) > 5):
 		return Line
 	case len(t.keys[1].labels) <= 4 && t.rows <= 48:
 		return Bar

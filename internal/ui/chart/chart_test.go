@@ -189,7 +189,7 @@ func TestBarGeometry(t *testing.T) {
 	values := []float64{20, 40, -10}
 	p := drawn(t, estimated(exact("os VARCHAR, v DOUBLE", "tv", values[0], "ios", values[1], nil, values[2], "none", nil), 5), Options{})
 	p.says(t, "tv ios NULL none", "20.0 ± 5.0 40.0 ± 5.0 -10.0 ± 5.0 NULL")
-	bars, whiskers := p.filled(seriesColors[0]), p.styled("stroke:#%06X", uint32(ink))
+	bars, whiskers := p.filled(seriesColors[0]), p.styled("stroke:#%06X", uint32(light.ink))
 	if len(bars) != 3 || len(whiskers) != 9 {
 		t.Fatalf("%d bars and %d strokes of error bars, want 3 and 9", len(bars), len(whiskers))
 	}
@@ -237,7 +237,7 @@ func TestLineDashesTiesAndBreaksAtNull(t *testing.T) {
 func TestHeatmapPlacesCells(t *testing.T) {
 	a := exact("hour BIGINT, os VARCHAR, v DOUBLE", int64(9), "tv", 0.0, int64(3), "ios", 8.0, int64(3), "tv", nil)
 	p := drawn(t, a, Options{Kind: Heatmap})
-	least, most, null := p.filled(rising[0])[0], p.filled(rising[len(rising)-1])[0], p.filled(absent)[0]
+	least, most, null := p.filled(light.rising[0])[0], p.filled(light.rising[len(light.rising)-1])[0], p.filled(light.absent)[0]
 	if null.ys[0] != least.ys[0] || null.xs[0] != most.xs[0] || null.xs[0] >= least.xs[0] || null.ys[0] <= most.ys[0] {
 		t.Errorf("NULL is at %v, 0 at %v and 8 at %v", null, least, most)
 	}
@@ -247,8 +247,8 @@ func TestChoropleth(t *testing.T) {
 	a := estimated(exact("zone VARCHAR, v DOUBLE", "middle", 3.0, "Atlantis", 99.0, "WEST", 1.0), 0.5, [2]int{0, 2})
 	p := drawn(t, a, Options{Map: strip(t)})
 	p.says(t, "No region for 1 of 3 keys: Atlantis (99.00 ± 0.50).", "joined by a red line", "A grey region has no value.")
-	west, middle, east := p.filled(rising[0])[0], p.filled(rising[len(rising)-1])[0], p.filled(absent)[0]
-	border, link := slices.Min(middle.xs), p.styled("stroke:#%06X", uint32(alarm))[0]
+	west, middle, east := p.filled(light.rising[0])[0], p.filled(light.rising[len(light.rising)-1])[0], p.filled(light.absent)[0]
+	border, link := slices.Min(middle.xs), p.styled("stroke:#%06X", uint32(light.alarm))[0]
 	if slices.Min(west.xs) >= border || slices.Min(east.xs) <= border || link.xs[0] <= border || link.xs[1] >= border {
 		t.Errorf("west is %v, middle %v, east %v and the link %v", west, middle, east, link)
 	}

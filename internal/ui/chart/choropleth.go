@@ -1,10 +1,12 @@
 package chart
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/paulmach/orb"
 	"github.com/paulmach/orb/planar"
@@ -14,7 +16,8 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/ui/geo"
 )
 
-const mapWidth vg.Length = 760
+// A map's size, unless it is given one.
+const mapWidth, mapHeight vg.Length = 760, 560
 
 // choropleth colours each region by its row. A tie between neighbours is a link
 // across their border.
@@ -35,6 +38,10 @@ func (p *page) choropleth(m *geo.Map) (*figure, error) {
 			lost = append(lost, r)
 		}
 	}
+	room := point(mapWidth, mapHeight)
+	if p.fitted {
+		room = point(p.width, max(leastHeight*2, cmp.Or(p.height, mapHeight)-rampHeight))
+	}
 	adjacent := pairs{}
 	if len(p.answer.Ties) > 0 {
 		for _, border := range m.Borders() {
@@ -44,39 +51,48 @@ func (p *page) choropleth(m *geo.Map) (*figure, error) {
 	marks, note := make([]string, p.rows), p.unsettled("those joined by a red line")
 	linked := p.tiesAmong(adjacent) != nil
 	if !linked {
-		marks, note = p.marks(markRoom(mapWidth / 3 / vg.Length(math.Sqrt(float64(len(rowOf))))))
+		marks, note = p.marks(markRoom(room.X / 3 / vg.Length(math.Sqrt(float64(len(rowOf))))))
 	}
 	var grey string
 	if slices.Contains(rowOf, -1) || slices.ContainsFunc(p.measures, measure.lacks) {
 		grey = "A grey region has no value."
 	}
-	patches, height := layOut(m.Flatten())
+	shapes, insets := m.Flatten()
+	if insets != nil {
+		grey = strings.TrimSpace(grey + " Each inset has a scale of its own.")
+	}
+	patches, boxes, height := layOut(shapes, insets, room)
 
-	return p.panels(mapWidth, height+rampHeight, func(c draw.Canvas, m measure) {
+	return p.panels(room.X, height+rampHeight, func(c draw.Canvas, m measure) {
 		var shown []value
 		for _, r := range rowOf {
 			if r >= 0 {
 				shown = append(shown, m.values[r])
 			}
 		}
-		colors := newRamp(shown)
+		colors := p.newRamp(shown)
 		c = p.rampLegend(c, colors)
 		c.Push()
 		c.Translate(c.Min)
+		for _, box := range boxes {
+			c.SetLineStyle(stroke(p.rule, 0.8))
+			c.Stroke(box)
+		}
 		for i, patch := range patches {
-			c.SetColor(absent)
+			c.SetColor(p.absent)
 			if r := rowOf[i]; r >= 0 {
 				c.SetColor(colors.color(m.values[r].x))
+				p.spot(patch.outline, c.Min, r)
 			}
 			c.Fill(patch.outline)
-			c.SetLineStyle(stroke(muted, 0.25))
+			c.SetLineStyle(stroke(p.muted, 0.25))
 			c.Stroke(patch.outline)
 		}
 		c.Pop()
 		centre := func(r int) vg.Point { return patches[regionOf[r]].centre.Add(c.Min) }
 		if linked {
 			for _, tie := range p.answer.Ties {
-				link(c, centre(tie[0]), centre(tie[1]))
+				p.link(c, centre(tie[0]), centre(tie[1]))
 			}
 		}
 		for r, v := range m.values {
@@ -88,17 +104,17 @@ func (p *page) choropleth(m *geo.Map) (*figure, error) {
 }
 
 // link joins two centres, stopping short of the values written at them.
-func link(c draw.Canvas, a, b vg.Point) {
+func (p *page) link(c draw.Canvas, a, b vg.Point) {
 	inset := b.Sub(a).Scale(0.27)
 	ends := []vg.Point{a.Add(inset), b.Sub(inset)}
-	c.StrokeLines(stroke(white, 2.6), ends)
-	c.StrokeLines(stroke(alarm, 1.4), ends)
+	c.StrokeLines(stroke(p.paper, 2.6), ends)
+	c.StrokeLines(stroke(p.alarm, 1.4), ends)
 }
 
 // locate gives each region its row, or -1, by the key that matches the most regions.
 func (t *dataset) locate(m *geo.Map) (rowOf []int, err error) {
 	if m == nil {
-		return nil, errors.New("a map chart needs regions; give a GeoJSON file with --map")
+		return nil, errors.New("a map chart needs regions; give a GeoJSON file, as --map does")
 	}
 	if len(t.keys) == 0 {
 		return nil, errors.New("a map chart needs a key column that names regions")
@@ -125,14 +141,20 @@ type patch struct {
 	room    vg.Point // for text at the centre, roughly
 }
 
-// layOut scales shapes to fit a figure's width, with the origin at its bottom left.
-func layOut(shapes []orb.MultiPolygon) (patches []patch, height vg.Length) {
-	const tallest, detail = 560, 0.25 // vertices closer than detail are merged
+// layOut scales shapes and the boxes of insets to fit some room, with the origin at its bottom left.
+func layOut(shapes []orb.MultiPolygon, insets []orb.Bound, room vg.Point) (patches []patch, boxes []vg.Path, height vg.Length) {
+	const detail = 0.25 // vertices closer than this are merged
 	extent := slices.Concat(shapes...).Bound()
+	for _, inset := range insets {
+		extent = extent.Union(inset)
+	}
 	xs, ys := spanOf(extent.Left(), extent.Right()), spanOf(extent.Bottom(), extent.Top())
-	scale := min(float64(mapWidth)/(xs.hi-xs.lo), tallest/(ys.hi-ys.lo))
+	scale := min(float64(room.X)/(xs.hi-xs.lo), float64(room.Y)/(ys.hi-ys.lo))
 	place := func(p orb.Point) vg.Point {
-		return point(mapWidth/2+vg.Length((p.X()-(xs.lo+xs.hi)/2)*scale), vg.Length((p.Y()-ys.lo)*scale))
+		return point(room.X/2+vg.Length((p.X()-(xs.lo+xs.hi)/2)*scale), vg.Length((p.Y()-ys.lo)*scale))
+	}
+	for _, inset := range insets {
+		boxes = append(boxes, rectangle(place(inset.Min), place(inset.Max)))
 	}
 	for _, shape := range shapes {
 		var p patch
@@ -159,5 +181,5 @@ func layOut(shapes []orb.MultiPolygon) (patches []patch, height vg.Length) {
 		}
 		patches = append(patches, p)
 	}
-	return patches, vg.Length((ys.hi - ys.lo) * scale)
+	return patches, boxes, vg.Length((ys.hi - ys.lo) * scale)
 }

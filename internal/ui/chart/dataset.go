@@ -37,6 +37,11 @@ type value struct {
 	bounded      bool
 	pending      bool // its row is not settled
 	text, margin string
+	full         string // text, with all the digits of an exact number
+	// After a check, truth is the true value or NaN, and outside says that the bounds miss it.
+	truth     float64
+	truthText string
+	outside   bool
 }
 
 func (v value) known() bool    { return !math.IsNaN(v.x) }
@@ -199,23 +204,15 @@ func newMeasure(answer *ballpark.Answer, c int) measure {
 			bound = &ballpark.Bound{Lo: v.lo, Hi: v.hi}
 		}
 		v.text, v.margin, _ = render.Cell(answer.Columns[c], row[c], bound)
+		v.full, v.truth = v.text, math.NaN()
 		if !v.bounded && v.known() {
-			v.text = rounded(x)
+			v.text, v.full = render.Significant(x, 5), render.Number(answer.Columns[c], row[c])
+		}
+		if truth, known, outside := render.Truth(answer, r, c); known {
+			v.truth, v.truthText, v.outside = truth, render.Show(answer, r, c).Truth, outside
 		}
 	}
 	return m
-}
-
-// rounded writes an exact number to its units, or to five digits if that is more.
-func rounded(x float64) string {
-	if size := math.Abs(x); size < 1e-5 || size >= 1e15 {
-		return fmt.Sprintf("%.5g", x)
-	}
-	text := render.Fixed(x, 4-int(math.Floor(math.Log10(math.Abs(x)))))
-	if strings.Contains(text, ".") {
-		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
-	}
-	return text
 }
 
 // plain makes any text fit to show in a terminal and to hold in XML.

@@ -25,7 +25,7 @@ func (p *page) heatmap() (*figure, error) {
 			return nil, err
 		}
 	}
-	side, top := p.style(labelSize-1, ink, text.XRight), p.style(labelSize-1, ink, text.XCenter)
+	side, top := p.style(labelSize-1, p.ink, text.XRight), p.style(labelSize-1, p.ink, text.XCenter)
 	sideLabels, rowOf := down.slots()
 	topLabels, columnOf := across.slots()
 	sideLabels, left := fit(side, sideLabels, labelWidth)
@@ -35,7 +35,7 @@ func (p *page) heatmap() (*figure, error) {
 	cell := point((p.width-left)/columns, min(34, max(12, (cmp.Or(p.height, 420)-60)/rows)))
 	// Labels that do not fit are thinned out if they are in order, and else stood up.
 	every, foot := 1, leading
-	if longest+gap/2 > cell.X && across.ordered {
+	if longest+gap/2 > cell.X && across.rank() > 0 {
 		every = int((longest+gap)/cell.X) + 1
 	} else if longest+gap/2 > cell.X {
 		cell.X = max(cell.X, 11)
@@ -45,11 +45,11 @@ func (p *page) heatmap() (*figure, error) {
 	marks, note := p.marks(markRoom(cell.X))
 	var blanks string
 	if p.rows < len(topLabels)*len(sideLabels) || slices.ContainsFunc(p.measures, measure.lacks) {
-		blanks = "A white cell has no row, and a grey one no value."
+		blanks = "An empty cell has no row, and a grey one no value."
 	}
 
 	return p.panels(left+columns*cell.X, rows*cell.Y+foot+leading+rampHeight, func(c draw.Canvas, m measure) {
-		colors := newRamp(m.values)
+		colors := p.newRamp(m.values)
 		c = p.rampLegend(c, colors)
 		centre := func(column, row int) vg.Point {
 			return point(c.Min.X+left+(vg.Length(column)+0.5)*cell.X, c.Max.Y-(vg.Length(row)+0.5)*cell.Y)
@@ -61,14 +61,15 @@ func (p *page) heatmap() (*figure, error) {
 		var widest vg.Length // values are written in every cell or in none
 		for _, v := range m.values {
 			if widest <= cell.X-2 {
-				widest = max(widest, p.style(smallSize, ink, text.XCenter).Width(v.text))
+				widest = max(widest, p.style(smallSize, p.ink, text.XCenter).Width(v.text))
 			}
 		}
 		for r, v := range m.values {
 			at, fill := centre(columnOf[r], rowOf[r]), colors.color(v.x)
 			box(c, fill, at.X-half.X, at.Y-half.Y, at.X+half.X, at.Y+half.Y)
+			p.spot(rectangle(at.Sub(cell.Scale(0.5)), at.Add(cell.Scale(0.5))), vg.Point{}, r)
 			if v.pending {
-				ring(c, muted, at.Add(point(max(0, half.X-4), half.Y-4)))
+				p.ring(c, p.muted, at.Add(point(max(0, half.X-4), half.Y-4)))
 			}
 			if widest > cell.X-2 {
 				v = value{}
@@ -88,7 +89,7 @@ func (p *page) heatmap() (*figure, error) {
 			}
 			c.FillText(top, at, topLabels[i])
 		}
-		name := p.style(labelSize-1, muted, text.XCenter)
+		name := p.style(labelSize-1, p.muted, text.XCenter)
 		c.FillText(name, point(c.Center().X+left/2, c.Min.Y+leading/2), clip(name, across.name, c.Size().X-left))
 		name.Rotation = math.Pi / 2
 		c.FillText(name, point(c.Min.X+leading/2, (c.Max.Y+bottom)/2), clip(name, down.name, rows*cell.Y))

@@ -39,12 +39,14 @@ func (p *page) histogram() (*figure, error) {
 				a, b, inset := f.at(from, 0), f.at(from+step, v.x), min(0.5, width/20)
 				box(c, seriesColors[0].fill(v), a.X+inset, a.Y, max(a.X+0.5, b.X-inset), b.Y)
 			}
-			errorBar(c, stroke(ink, min(0.9, width/5)), v, f.at(from+step/2, v.lo), f.at(from+step/2, v.hi), min(3, width/4))
+			errorBar(c, stroke(p.ink, min(0.9, width/5)), v, f.at(from+step/2, v.lo), f.at(from+step/2, v.hi), min(3, width/4))
 			if v.known() {
 				p.markAbove(c, f.at(from+step/2, max(0, v.hi)), marks[r])
 			}
+			p.diamond(c, v, f.at(from+step/2, v.truth))
+			p.spot(rectangle(f.at(from, y.lo), f.at(from+step, y.hi)), vg.Point{}, r)
 		}
-	}, p.pending(paleBars), note, p.gaps(k)), nil
+	}, p.pending(paleBars), note, p.diamonds(), p.gaps(k)), nil
 }
 
 // panelHeight is the height of a panel that has two axes.
@@ -53,5 +55,5 @@ func (p *page) panelHeight() vg.Length {
 }
 
 func (p *page) markAbove(c draw.Canvas, at vg.Point, mark string) {
-	c.FillText(bold(p.style(smallSize, ink, text.XCenter)), point(at.X, at.Y+smallSize), mark)
+	c.FillText(bold(p.style(smallSize, p.ink, text.XCenter)), point(at.X, at.Y+smallSize), mark)
 }

@@ -20,6 +20,8 @@ type key struct {
 	at       []float64
 	ordered  bool // it holds numbers or times
 	temporal bool
+	// calendar says that it holds text which names periods. Their places are then in the order of time.
+	calendar bool
 }
 
 func newKey(answer *ballpark.Answer, c int) *key {
@@ -55,8 +57,16 @@ func newKey(answer *ballpark.Answer, c int) *key {
 			k.labels[k.of[r]] = moment(at).Format(time.DateOnly)
 		}
 	}
+	if ranks := inCalendarOrder(k.labels); !k.ordered && ranks != nil {
+		k.calendar = true
+		for r, label := range k.of {
+			k.at[r] = float64(ranks[label])
+		}
+	}
 	return k
 }
+
+func (k *key) timely() bool { return k.temporal || k.calendar }
 
 func moment(seconds float64) time.Time {
 	return time.UnixMilli(int64(math.Round(seconds * 1000))).UTC()
@@ -67,7 +77,7 @@ func (k *key) label(r int) string { return k.labels[k.of[r]] }
 // rank is higher the more a key asks to run left to right.
 func (k *key) rank() int {
 	switch {
-	case k.temporal:
+	case k.timely():
 		return 2
 	case k.ordered:
 		return 1

@@ -50,7 +50,7 @@ func (p *page) lines() (*figure, error) {
 					n = len(line)
 				}
 				if n > 0 {
-					trends = append(trends, trend{area, x.at, m.values, line[:n], seriesColor(series, line[0])})
+					trends = append(trends, trend{area, p.theme, x.at, m.values, line[:n], seriesColor(series, line[0])})
 				}
 				line = line[min(n+1, len(line)):]
 			}
@@ -62,9 +62,11 @@ func (p *page) lines() (*figure, error) {
 			t.line(dashed, spacing >= 8)
 			for _, r := range t.rows {
 				p.markAbove(c, area.at(x.at[r], m.values[r].x), marks[r])
+				p.diamond(c, m.values[r], area.at(x.at[r], m.values[r].truth))
 			}
 		}
-	}, p.pending(ringed), note, p.gaps(x))
+		p.strips(area, x, series, rows, m)
+	}, p.pending(ringed), note, p.trendOrder(x), p.diamonds(), p.gaps(x))
 	f.series = series
 	return f, nil
 }
@@ -72,6 +74,7 @@ func (p *page) lines() (*figure, error) {
 // A trend is an unbroken stretch of one line.
 type trend struct {
 	frame
+	*theme
 	xs     []float64 // by row
 	values []value   // by row
 	rows   []int
@@ -117,7 +120,7 @@ func (t trend) line(dashed pairs, dots bool) {
 	}
 	for i, r := range t.rows {
 		if t.values[r].pending {
-			ring(t.Canvas, t.color, points[i])
+			t.ring(t.Canvas, t.color, points[i])
 		}
 	}
 }

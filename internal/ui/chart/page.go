@@ -41,9 +41,13 @@ const maxPixels = 24e6
 type page struct {
 	*dataset
 	*typesetter
+	*theme
 	width  vg.Length // of the figure, unless it needs more
+	fitted bool      // the caller chose it
 	height vg.Length // that the figure aims for, or 0 to leave that to its kind
 	bare   bool
+	// picture, if set, takes the page's size and its spots.
+	picture *Picture
 }
 
 // A figure is the part of a page that depends on the kind of chart.
@@ -74,7 +78,7 @@ func (p *page) panels(width, height vg.Length, panel func(draw.Canvas, measure),
 
 // heading names a panel, at the top of c.
 func (p *page) heading(c draw.Canvas, name string) {
-	style := bold(p.style(labelSize, ink, text.XLeft))
+	style := bold(p.style(labelSize, p.ink, text.XLeft))
 	c.FillText(style, point(c.Min.X, c.Max.Y-leading/2), clip(style, name, c.Size().X))
 }
 
@@ -97,7 +101,7 @@ func paragraph(style text.Style, words string, width vg.Length) (bands []band) {
 // legend lists the series with their colours, in as many lines as that takes.
 func (p *page) legend(series *key, width vg.Length) band {
 	const swatch = 9
-	style := p.style(labelSize, ink, text.XLeft)
+	style := p.style(labelSize, p.ink, text.XLeft)
 	labels, _ := fit(style, series.labels, labelWidth)
 	places, next := make([]vg.Point, len(labels)), point(0, -leading/2)
 	for i, label := range labels {
@@ -118,9 +122,9 @@ func (p *page) legend(series *key, width vg.Length) band {
 }
 
 // write sets a figure between its title and its caption.
-func (p *page) write(w io.Writer, format, title string, f *figure) error {
-	space := band{gap, func(draw.Canvas) {}}
-	bands := paragraph(bold(p.style(14, ink, text.XLeft)), title, f.width)
+func (p *page) write(w io.Writer, format string, f *figure) error {
+	title, space := p.title(p.measures...), band{gap, func(draw.Canvas) {}}
+	bands := paragraph(bold(p.style(14, p.ink, text.XLeft)), title, f.width)
 	bands = append(bands, space)
 	if f.series != nil {
 		bands = append(bands, p.legend(f.series, f.width))
@@ -131,20 +135,23 @@ func (p *page) write(w io.Writer, format, title string, f *figure) error {
 		warnings, notes = nil, f.notes
 	}
 	for _, warning := range warnings {
-		bands = append(bands, paragraph(bold(p.style(9, alarm, text.XLeft)), warning, f.width)...)
+		bands = append(bands, paragraph(bold(p.style(9, p.alarm, text.XLeft)), warning, f.width)...)
 	}
 	for _, note := range notes {
-		bands = append(bands, paragraph(p.style(9, muted, text.XLeft), note, f.width)...)
+		bands = append(bands, paragraph(p.style(9, p.muted, text.XLeft), note, f.width)...)
 	}
 	width, height := vg.Length(math.Ceil(float64(f.width+2*margin))), 2*margin
 	for _, b := range bands {
 		height += b.height
 	}
 	height = vg.Length(math.Ceil(float64(height)))
+	if p.picture != nil {
+		p.picture.Width, p.picture.Height = float64(width), float64(height)
+	}
 
 	sheet := newSheet(format, width, height)
 	c, top := draw.New(sheet), height-margin
-	box(c, color.White, 0, 0, width, height)
+	box(c, p.paper, 0, 0, width, height)
 	for _, b := range bands {
 		b.draw(within(c, margin, top-b.height, margin+f.width, top))
 		top -= b.height

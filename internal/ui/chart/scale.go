@@ -36,12 +36,12 @@ func spanOf(xs ...float64) span {
 	}
 }
 
-// span covers a measure's values and bounds, and any other numbers given. It
+// span covers a measure's values, bounds and true values, and any other numbers given. It
 // leaves room on a side where a bound is infinite.
 func (m measure) span(also ...float64) span {
 	var below, above float64
 	for _, v := range m.values {
-		also = append(also, v.x, v.lo, v.hi)
+		also = append(also, v.x, v.lo, v.hi, v.truth)
 		if math.IsInf(v.lo, -1) {
 			below = 0.1
 		}
@@ -113,8 +113,9 @@ func (p *page) keyTicks(k *key, s span) (ticks []plot.Tick) {
 			ticks = append(ticks, plot.Tick{Value: x, Label: strconv.FormatFloat(x+0, 'g', 14, 64)})
 		}
 	default:
-		style := p.style(labelSize, ink, text.XCenter)
-		labels, width := fit(style, k.labels, labelWidth/2)
+		style := p.style(labelSize, p.ink, text.XCenter)
+		labels, _ := k.slots()
+		labels, width := fit(style, labels, labelWidth/2)
 		for i := 0; i < len(labels); i += 1 + int((width+gap)*vg.Length(len(labels))/(0.8*p.width)) {
 			ticks = append(ticks, plot.Tick{Value: float64(i), Label: labels[i]})
 		}
@@ -190,16 +191,16 @@ func (p *page) frame(c draw.Canvas, x, y axis) frame {
 	g.BackgroundColor = nil
 	set := func(to *plot.Axis, a axis) {
 		to.Min, to.Max, to.Padding, to.Tick.Marker = a.lo, a.hi, 0, plot.ConstantTicks(a.ticks)
-		to.LineStyle, to.Tick.LineStyle, to.Tick.Length = stroke(muted, 0.5), stroke(muted, 0.5), 3
+		to.LineStyle, to.Tick.LineStyle, to.Tick.Length = stroke(p.muted, 0.5), stroke(p.muted, 0.5), 3
 		to.Label.Text, to.Label.Padding = a.name, gap/2
 		for _, style := range []*text.Style{&to.Label.TextStyle, &to.Tick.Label} {
-			style.Handler, style.Color, style.Font.Size = p.typesetter, muted, labelSize-1
+			style.Handler, style.Color, style.Font.Size = p.typesetter, p.muted, labelSize-1
 		}
 	}
 	set(&g.X, x)
 	set(&g.Y, y)
 	g.X.Label.Text = clip(g.X.Label.TextStyle, x.name, c.Size().X)
-	g.Y.LineStyle, g.Y.Tick.LineStyle = stroke(color.Transparent, 0), stroke(rule, 0.5)
+	g.Y.LineStyle, g.Y.Tick.LineStyle = stroke(color.Transparent, 0), stroke(p.rule, 0.5)
 	if len(y.ticks) > 0 {
 		var widest vg.Length
 		for _, tick := range y.ticks {
@@ -209,11 +210,11 @@ func (p *page) frame(c draw.Canvas, x, y axis) frame {
 	}
 	f := frame{g.DataCanvas(c), x.span, y.span}
 	for _, tick := range y.ticks {
-		f.StrokeLines(stroke(rule, 0.5), []vg.Point{f.at(x.lo, tick.Value), f.at(x.hi, tick.Value)})
+		f.StrokeLines(stroke(p.rule, 0.5), []vg.Point{f.at(x.lo, tick.Value), f.at(x.hi, tick.Value)})
 	}
 	for _, tick := range x.ticks {
 		if len(y.ticks) == 0 {
-			f.StrokeLines(stroke(rule, 0.5), []vg.Point{f.at(tick.Value, y.lo), f.at(tick.Value, y.hi)})
+			f.StrokeLines(stroke(p.rule, 0.5), []vg.Point{f.at(tick.Value, y.lo), f.at(tick.Value, y.hi)})
 		}
 	}
 	g.Draw(c)

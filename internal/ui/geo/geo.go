@@ -38,14 +38,15 @@ func Read(path string) (*Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := parse(text)
+	m, err := Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return m, nil
 }
 
-func parse(text []byte) (*Map, error) {
+// Parse is Read for a file's content.
+func Parse(text []byte) (*Map, error) {
 	var file struct {
 		Type     string
 		Features []struct {

@@ -22,7 +22,7 @@ func feature(members string, rings ...string) string {
 
 func collect(t *testing.T, features ...string) *Map {
 	t.Helper()
-	m, err := parse([]byte(`{"type":"FeatureCollection","features":[` + strings.Join(features, ",") + "]}"))
+	m, err := Parse([]byte(`{"type":"FeatureCollection","features":[` + strings.Join(features, ",") + "]}"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,7 +71,7 @@ func TestMatch(t *testing.T) {
 
 func TestFlattenKeepsAreasAcrossTheAntimeridian(t *testing.T) {
 	for _, south := range []float64{50, -5, -50} {
-		shapes := collect(t,
+		shapes, _ := collect(t,
 			feature(`"id":"west"`, ring(177, south, 179, south+2)),
 			feature(`"id":"across"`, ring(179, south, -179, south+2)),
 			feature(`"id":"east"`, ring(-179, south, -177, south+2)),
@@ -103,5 +103,35 @@ func TestReadRefuses(t *testing.T) {
 		if _, err := Read(path); err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), path) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestFarPartsGoIntoInsets(t *testing.T) {
+	var mainland []string
+	for i := range 12 {
+		west := float64(-124 + 4*i)
+		mainland = append(mainland, feature(`"id":0`, ring(west, 30, west+4, 48)))
+	}
+	const islands = `{"type":"Feature","geometry":{"type":"MultiPolygon","coordinates":[[%s],[%s]]}}`
+	north := fmt.Sprintf(islands, ring(-168, 55, -135, 71), ring(172, 52, 174, 53))
+	shapes, insets := collect(t, append(mainland, north, feature(`"id":1`, ring(-160, 19, -155, 22)))...).Flatten()
+	if len(insets) != 2 || insets[0].Intersects(insets[1]) {
+		t.Fatalf("the insets are %v", insets)
+	}
+	main, whole := slices.Concat(shapes[:12]...).Bound(), slices.Concat(shapes...).Bound()
+	if share := width(main) * height(main) / (width(whole) * height(whole)); share < 0.7 {
+		t.Errorf("the mainland has %.2f of the page", share)
+	}
+	for i, inset := range insets {
+		if own := shapes[12+i].Bound(); inset.Union(own) != inset || inset.Top() >= coast(slices.Concat(shapes[:12]...), inset) {
+			t.Errorf("the inset %v has %v, or touches the mainland", inset, own)
+		}
+	}
+
+	if _, insets := collect(t, append(mainland, feature(`"id":1`, ring(-100, 26, -98, 28)))...).Flatten(); insets != nil {
+		t.Errorf("an island near the coast has the inset %v", insets)
+	}
+	if _, insets := collect(t, mainland[0], north).Flatten(); insets != nil {
+		t.Errorf("one of two regions has the inset %v", insets)
 	}
 }

@@ -10,27 +10,37 @@ import (
 
 const radians = math.Pi / 180
 
-// Flatten gives the regions' shapes on a plane, north up, in an equal-area
-// projection. Coordinates too large to be degrees are taken to be projected already.
-func (m *Map) Flatten() []orb.MultiPolygon {
-	shapes := make([]orb.MultiPolygon, len(m.regions))
+// Flatten gives the regions' shapes on a plane, north up, in an equal-area projection. Coordinates too
+// large to be degrees are taken to be projected already. Parts that lie far from the rest may be
+// moved into insets, whose boxes it also gives.
+func (m *Map) Flatten() (shapes []orb.MultiPolygon, insets []orb.Bound) {
+	shapes = make([]orb.MultiPolygon, len(m.regions))
 	var all orb.MultiPolygon // shares its points with shapes
 	for i, r := range m.regions {
 		shapes[i] = r.shape.Clone()
 		all = append(all, shapes[i]...)
 	}
 	if b := all.Bound(); b.Left() < -361 || b.Right() > 361 || b.Bottom() < -91 || b.Top() > 91 {
-		return shapes
+		return shapes, nil
 	}
 	project.MultiPolygon(all, unwrap(all))
-	extent := all.Bound()
-	centre, _ := planar.CentroidArea(all)
-	if extent.Right()-extent.Left() > 180 || math.Abs(extent.Center().Lat()) < 15 {
-		project.MultiPolygon(all, equalEarth(extent.Center().Lon()))
-	} else {
-		project.MultiPolygon(all, albers(centre.Lon(), extent.Bottom(), extent.Top()))
+	mainland, outliers := separate(shapes)
+	flatten(mainland)
+	for _, outlier := range outliers {
+		flatten(outlier)
 	}
-	return shapes
+	return shapes, tuck(mainland, outliers)
+}
+
+// flatten projects some land in place, in the way that suits it.
+func flatten(land orb.MultiPolygon) {
+	extent := land.Bound()
+	centre, _ := planar.CentroidArea(land)
+	if extent.Right()-extent.Left() > 180 || math.Abs(extent.Center().Lat()) < 15 {
+		project.MultiPolygon(land, equalEarth(extent.Center().Lon()))
+	} else {
+		project.MultiPolygon(land, albers(centre.Lon(), extent.Bottom(), extent.Top()))
+	}
 }
 
 // unwrap moves the map's seam from the antimeridian to the widest run of
