@@ -9,7 +9,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 )
 
@@ -63,8 +62,7 @@ type Answer struct {
 	Offset int  `json:"-"`
 	More   bool `json:"-"`
 
-	// tables are those that it is of, as they were.
-	tables catalog.Snapshots
+	origin origin
 }
 
 type (

@@ -16,7 +16,7 @@ import (
 func (q *query) present(result *exec.Result) *Answer {
 	e, clauses := result.Estimate, q.parsed.Clauses
 	a := exactAnswer(publicColumns(result.Columns), q.session.inZone(result.Columns, e.Rows))
-	a.Batch, a.tables = result.Batch, result.Tables
+	a.Batch, a.origin = result.Batch, origin{q.parsed.SQL, q.start, result.Tables}
 	a.Measures, a.Offset, a.Ties, a.Settled = result.Measures, result.Offset, e.Ties, e.Settled
 	a.Stats = Stats{RowsRead: result.Work.RowsRead, RowsTotal: result.Tables.Rows(), Looks: result.Work.Looks}
 	a.Stats.BytesFetched = q.fetched() - q.fetchedBefore

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
-	"github.com/ballpark-sql/ballpark/internal/exec"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
@@ -48,7 +48,8 @@ type Verification struct {
 func Verify() QueryOption { return func(o *queryOptions) { o.verify = true } }
 
 // VerifyAnswer runs only the exact query, and gives a copy of an earlier estimate of the same statement
-// with its Verification set. That may be one that was stopped early. It fails if a table has changed since.
+// with its Verification set. That may be one that was stopped early. The clock is as it was then.
+// It fails if a table or a view has changed since.
 func VerifyAnswer(earlier *Answer) QueryOption { return func(o *queryOptions) { o.earlier = earlier } }
 
 // MarshalJSON writes values as an Answer does, and null for NaN.
@@ -66,12 +67,40 @@ func (v *Verification) MarshalJSON() ([]byte, error) {
 	})
 }
 
+// An origin is what an answer is of: a query with its views written out, at a moment, on some versions of its tables.
+type origin struct {
+	sql    string
+	moment time.Time
+	tables catalog.Snapshots
+}
+
+// errChanged refuses to hold an answer to a truth that it was not an estimate of.
+func errChanged() error {
+	return errorf(CodeQuery, "what the query reads has changed since this answer; run it again")
+}
+
+// sameFiles reports whether each of some tables is as it was.
+func (o origin) sameFiles(tables catalog.Snapshots) bool {
+	for _, then := range o.tables {
+		for _, now := range tables {
+			if then.Table.Name == now.Table.Name && then.Version() != now.Version() {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // verifyEarlier answers under VerifyAnswer.
 func (q *query) verifyEarlier(ctx context.Context) (_ *Answer, err error) {
 	answer := *q.options.earlier
 	if answer.Exact || answer.Measures == nil {
 		return nil, errorf(CodeArgument, "only an estimate of aggregates can be checked")
 	}
+	if answer.origin.sql != q.parsed.SQL {
+		return nil, errChanged()
+	}
+	q.parsed, q.text = q.parsed.AsOf(answer.origin.moment), ""
 	answer.Notes = slices.Clone(answer.Notes)
 	if answer.Verification, err = q.verification(ctx, &answer); err != nil {
 		return nil, err
@@ -85,10 +114,14 @@ func (q *query) verification(ctx context.Context, answer *Answer) (*Verification
 	if err != nil {
 		return nil, err
 	}
-	if q.options.earlier != nil && !answer.sameSource(exact) {
-		return nil, errorf(CodeQuery, "what the query reads has changed since this answer; run it again")
+	if q.options.earlier != nil && !answer.origin.sameFiles(exact.Tables) {
+		return nil, errChanged()
 	}
-	tolerances, err := plan.Tolerances(exact.Columns, q.parsed.Clauses)
+	named := make([]duck.Column, len(answer.Columns))
+	for c, column := range answer.Columns {
+		named[c].Name = column.Name
+	}
+	tolerances, err := plan.Tolerances(named, q.parsed.Clauses)
 	if err != nil {
 		return nil, err
 	}
@@ -110,18 +143,6 @@ func (q *query) verification(ctx context.Context, answer *Answer) (*Verification
 		v.Misordered = v.Misordered || q.sortsBy(answer, rows, c) && direction(answer.Rows, c) != direction(v.Truth, c)
 	}
 	return v, nil
-}
-
-// sameSource reports whether an exact result has the answer's columns, and is of the same files.
-func (a *Answer) sameSource(exact *exec.Result) bool {
-	for _, then := range a.tables {
-		for _, now := range exact.Tables {
-			if then.Table.Name == now.Table.Name && then.Version() != now.Version() {
-				return false
-			}
-		}
-	}
-	return slices.Equal(a.Columns, publicColumns(exact.Columns))
 }
 
 // compare judges the estimates of one column, whose largest true magnitude is peak.

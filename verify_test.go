@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -59,6 +60,29 @@ func TestVerify(t *testing.T) {
 	if v := verified(byCountry + " ORDER BY a ERROR WITHIN 20%").Verification; !v.Misordered || v.Extra != nil {
 		t.Errorf("the order is taken for right: %+v", v)
 	}
+
+	t.Run("the clock is as it was", func(t *testing.T) {
+		const sql = `SELECT current_date, now() > ago('1 day') AS later, avg(fare + epoch_ms(now()) - epoch_ms(ago(INTERVAL 0 DAY))),
+			avg(fare / 100) + epoch(localtimestamp) FROM t WHERE ts::DATE < today() + 9999 GROUP BY ALL ERROR WITHIN 1`
+		began := time.Now()
+		earlier := l.Query(sql)
+		slack := time.Since(began).Seconds()
+		time.Sleep(time.Duration((2*slack + 0.1) * float64(time.Second)))
+		checked := must(l.DB.Query(t.Context(), sql, ballpark.VerifyAnswer(earlier)))
+		if v := checked.Verification; v.Extra != nil || math.Abs(v.Truth[0][3].(float64)-earlier.Rows[0][3].(float64)) > slack+0.05 {
+			t.Errorf("%v is checked against %v", earlier.Rows, v.Truth)
+		}
+	})
+
+	t.Run("a view has changed", func(t *testing.T) {
+		const sql = "SELECT avg(x) FROM v ERROR WITHIN 5%"
+		l.Query("CREATE VIEW v AS SELECT fare AS x FROM t")
+		earlier := l.Query(sql)
+		l.Query("CREATE OR REPLACE VIEW v AS SELECT 2 * fare AS x FROM t")
+		if _, err := l.DB.Query(t.Context(), sql, ballpark.VerifyAnswer(earlier)); err == nil || !strings.Contains(err.Error(), "has changed") {
+			t.Error(err)
+		}
+	})
 
 	t.Run("an answer that was stopped", func(t *testing.T) {
 		const sql = byCountry + " ERROR WITHIN 0.5%"
