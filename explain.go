@@ -11,6 +11,8 @@ import (
 type Prediction struct {
 	// Error is "as asked", a percentage such as "2%", or "exact" in the last point.
 	Error string
+	// OfMax says that the percentage is of each column's largest magnitude.
+	OfMax bool
 	// Sample should reach that error by reading Rows in Time. It is blank if only
 	// the exact query would, and then Rows and Time are that query's.
 	Sample string

@@ -45,7 +45,6 @@ var sections = []struct {
 	{"upkeep", (*bench).upkeep},
 	{"blinkdb", (*bench).blinkDB},
 	{"interfaces", (*bench).interfaces},
-	{"postgres", (*bench).postgres},
 	{"interim", (*bench).interim},
 	{"load", (*bench).load},
 	{"shapes", (*bench).shapes},
@@ -54,6 +53,7 @@ var sections = []struct {
 	{"views", (*bench).views},
 	{"python", (*bench).python},
 	{"summarize", (*bench).summarize},
+	{"explore", (*bench).explore},
 	{"tpch", (*bench).tpcH},
 	{"tpcds", (*bench).tpcDS},
 	{"bucket", (*bench).objectStorage},
@@ -93,7 +93,7 @@ func main() {
 	b.plain = must(duck.Open(duck.Config{}))
 	b.rows = int64(*rows)
 	usesEvents := func(name string) bool {
-		return !strings.HasPrefix(name, "tpc") && !slices.Contains([]string{"analyst", "views", "python", "summarize"}, name)
+		return !strings.HasPrefix(name, "tpc") && !slices.Contains([]string{"analyst", "views", "python", "summarize", "explore"}, name)
 	}
 	if flag.NArg() == 0 || slices.ContainsFunc(flag.Args(), usesEvents) {
 		b = b.sized(b.rows)

@@ -27,6 +27,7 @@ type Explanation struct {
 // A Prediction is one point of an error-latency profile. The root package documents its fields.
 type Prediction struct {
 	Error  string
+	OfMax  bool
 	Sample string
 	Rows   int64
 	Time   time.Duration
@@ -237,7 +238,7 @@ func (x *execution) forecast(ctx context.Context, s *plan.Scan) (*forecast, erro
 			return nil, err
 		}
 		f.variants = append(f.variants, variant.Root.Scan)
-		f.points = append(f.points, Prediction{Error: syntax.Percent(share)})
+		f.points = append(f.points, Prediction{Error: syntax.Percent(share), OfMax: tolerance.OfMax > 0})
 	}
 	for {
 		err := f.fill(ctx, node)

@@ -40,7 +40,6 @@ type conn struct {
 	types  *pgtype.Map
 
 	session  *ballpark.Session
-	views    map[string]view // by name in lower case
 	database string
 	// values are the variables now, initial those that RESET returns to, and outer
 	// those that a SET LOCAL hides until the transaction ends.
@@ -66,7 +65,7 @@ func (c *conn) use(socket net.Conn) {
 func (s *Server) serve(socket net.Conn) {
 	c := &conn{
 		Server: s, session: s.Gate.Session(), database: "ballpark", values: maps.Clone(s.variables), outer: variables{},
-		statements: map[string]*statement{}, portals: map[string]*portal{}, views: map[string]view{},
+		statements: map[string]*statement{}, portals: map[string]*portal{},
 		kept: s.Gate.Hold(), incoming: meter{hold: s.Gate.Hold()},
 	}
 	defer c.kept.Release()
@@ -109,7 +108,7 @@ func (c *conn) converse() error {
 		return err
 	}
 	defer unregister()
-	defer c.closePortals(true)
+	defer c.closePortals()
 	c.types = pgtype.NewMap()
 	c.wire.SetMaxBodyLen(maxMessageBytes)
 	c.resumeReading()
@@ -189,11 +188,8 @@ func (c *conn) runWhole(s *statement) error {
 	if err := c.open(p); err != nil {
 		return err
 	}
-	if p.command != nil && p.command.source != nil {
-		p.formats = p.command.source.formats // those of its DECLARE
-	}
-	if p.shown() != nil {
-		c.describeRows(p.shown(), p.formats)
+	if p.fields != nil {
+		c.describeRows(p.fields, nil)
 	}
 	return c.execute(p, 0)
 }

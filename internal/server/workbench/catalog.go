@@ -4,7 +4,6 @@ import (
 	_ "embed" // for the examples
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark"
@@ -16,12 +15,14 @@ import (
 
 // A catalog is all that the page needs before its first run. page/types.d.ts has its twin.
 type catalog struct {
-	Tables   []table   `json:"tables"`
-	Views    []table   `json:"views"`
-	Macros   []entry   `json:"macros"`
-	Examples []example `json:"examples"`
-	Keywords []string  `json:"keywords"`
-	Kinds    []string  `json:"kinds"` // of chart
+	Tables   []table      `json:"tables"`
+	Views    []table      `json:"views"`
+	Macros   []entry      `json:"macros"`
+	Examples []example    `json:"examples"`
+	Keywords []string     `json:"keywords"`
+	Kinds    []chart.Kind `json:"kinds"`
+	// Settings has what holds for each control where a query has no clause for it.
+	Settings map[string]string `json:"settings"`
 }
 
 // An entry is something with a name. SQL is the name as a query writes it.
@@ -59,7 +60,7 @@ func examples(table string) (list []example) {
 }
 
 func (b *workbench) catalog(w http.ResponseWriter, r *http.Request) {
-	var request struct{ Session string }
+	var request carried
 	var tables []ballpark.Table
 	var views, macros []ballpark.Definition
 	session, err := b.decodeSession(w, r, &request, &request.Session)
@@ -73,7 +74,9 @@ func (b *workbench) catalog(w http.ResponseWriter, r *http.Request) {
 		web.Fail(w, err)
 		return
 	}
-	c := catalog{Tables: []table{}, Views: []table{}, Macros: []entry{}, Examples: []example{}, Keywords: complete.Keywords}
+	c := catalog{Tables: []table{}, Views: []table{}, Macros: []entry{}, Examples: []example{}, Keywords: complete.Keywords, Kinds: chart.Kinds}
+	settings := session.Settings()
+	c.Settings = map[string]string{errorControl: settings.Error, timeControl: settings.TimeLimit, confidenceControl: settings.Confidence}
 	for _, t := range tables {
 		c.Tables, c.Examples = append(c.Tables, describe(t)), append(c.Examples, examples(t.Name)...)
 	}
@@ -82,11 +85,6 @@ func (b *workbench) catalog(w http.ResponseWriter, r *http.Request) {
 	}
 	for _, m := range macros {
 		c.Macros = append(c.Macros, entry{m.Signature, complete.Name(m.Name) + "(", kindOf(m, "macro")})
-	}
-	for _, kind := range chart.Kinds {
-		if kind != chart.Map { // which needs a file of regions
-			c.Kinds = append(c.Kinds, string(kind))
-		}
 	}
 	web.Respond(w, c)
 }
@@ -122,23 +120,4 @@ func describe(t ballpark.Table) table {
 		described.Samples = append(described.Samples, entry{Name: s.Name, About: about})
 	}
 	return described
-}
-
-func (b *workbench) complete(w http.ResponseWriter, r *http.Request) {
-	var around struct {
-		Before, After string // the cursor
-		Session       string
-	}
-	session, err := b.decodeSession(w, r, &around, &around.Session)
-	if err != nil {
-		web.Fail(w, err)
-		return
-	}
-	tables, _ := b.DB.Tables() // without them, keywords still complete
-	views, macros, _ := session.Definitions(r.Context())
-	word, choices := complete.At(around.Before, around.After, tables, slices.Concat(views, macros)...)
-	web.Respond(w, struct {
-		Word    string            `json:"word"`
-		Choices []complete.Choice `json:"choices,omitempty"`
-	}{word, choices})
 }

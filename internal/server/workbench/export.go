@@ -11,13 +11,12 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/server/web"
 	"github.com/ballpark-sql/ballpark/internal/ui/chart"
+	"github.com/ballpark-sql/ballpark/internal/ui/export"
 	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
-var mediaTypes = map[string]string{"csv": "text/csv; charset=utf-8", "svg": "image/svg+xml", "png": "image/png"}
-
-// mostColumns is how many an answer may have, if its aggregates are not known, and be charted unasked.
-const mostColumns = 5
+// mediaTypes has the formats of a run's answer. A picture is a chart for the page, which words the guarantee itself.
+var mediaTypes = map[string]string{"csv": "text/csv; charset=utf-8", "svg": "image/svg+xml", "png": "image/png", "picture": "application/json"}
 
 // export sends a run's answer as a file. That is work like a query's, under the same limits.
 func (b *workbench) export(w http.ResponseWriter, r *http.Request) {
@@ -47,31 +46,41 @@ func (f heldFile) Write(data []byte) (int, error) {
 	return f.text.Write(data)
 }
 
-// write takes a chart's kind and size from the request. With a width, the chart
-// is for the page, which words the guarantee itself.
+// write takes a chart's kind, map, size and theme from the request.
 func (b *workbench) write(ctx context.Context, file io.Writer, r *http.Request) error {
-	answer, format := b.runs.answer(r.PathValue("id")), r.PathValue("format")
-	switch {
-	case mediaTypes[format] == "":
+	format := r.PathValue("format")
+	if mediaTypes[format] == "" {
 		return errors.New("the formats are csv, svg and png")
-	case answer == nil:
-		return errors.New("the server no longer has this answer; run the query again")
 	}
-	answer = answer.Unbatched(answer.Len())
+	run, err := b.runs.find(r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	answer := run.answer.Unbatched(run.answer.Len())
 	if format == "csv" {
-		return render.CSV(file, answer)
+		return (&export.Writer{Format: format, Bounds: !answer.Exact}).Write(ctx, file, export.Checked(answer))
+	}
+	size := func(name string) float64 {
+		points, _ := strconv.Atoi(r.FormValue(name)) // anything else means the default
+		return float64(points)
+	}
+	options := chart.Options{
+		Kind: chart.Kind(r.FormValue("kind")), Width: size("width"), Height: size("height"), Dark: r.FormValue("dark") == "true",
+	}
+	if options.Map, err = b.findMap(r.FormValue("map")); err != nil {
+		return err
 	}
 	if err := b.drawing.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer b.drawing.Release(1)
-	size := func(name string) float64 {
-		points, _ := strconv.Atoi(r.FormValue(name)) // anything else means the default
-		return float64(points)
+	if format != "picture" {
+		return chart.Write(file, format, answer, options)
 	}
-	options := chart.Options{Kind: chart.Kind(r.FormValue("kind")), Width: size("width"), Height: size("height"), Bare: size("width") > 0}
-	if options.Kind == "" && answer.Measures == nil && len(answer.Columns) > mostColumns {
-		return errors.New("these look like plain rows; to draw them anyway, choose a kind of chart")
+	options.Bare = true
+	picture, err := chart.Draw(answer, options)
+	if err != nil {
+		return err
 	}
-	return chart.Write(file, format, answer, options)
+	return render.JSONLine(file, picture)
 }

@@ -155,7 +155,7 @@ func (b *workbench) runLast(ctx context.Context, session *ballpark.Session, sql 
 		out.send(frame{}, data.Bytes())
 	}
 	if last.Offset == 0 && len(last.Columns) > 0 {
-		b.runs.keep(c.ID, last)
+		b.runs.keep(c.ID, question{sql, session.State()}, last)
 	}
 	return newPicture(first, last), nil
 }

@@ -54,7 +54,7 @@ func last(next func() event) event {
 
 func TestRoutes(t *testing.T) {
 	slow.Test(t)
-	site := serve(t, ballpark.Policy{Queries: 1, Wait: 1, ResultBytes: 1 << 20})
+	site := serve(t, openDemo(t), ballpark.Policy{Queries: 1, ResultBytes: 1 << 20}).URL
 	api := site + "/api/workbench/"
 	id, next := begin(t, api, "SELECT range AS n FROM range(1500)")
 	if v := last(next).View; len(v.Rows) != shownRows || v.Count != "1,500 rows" || len(v.Notes) != 1 {
@@ -65,7 +65,10 @@ func TestRoutes(t *testing.T) {
 	}
 
 	t.Run("only the page is open", func(t *testing.T) {
-		for path, body := range map[string]string{"catalog": "", "complete": "{}", "runs": "{}", "runs/" + id + "/stop": "{}", "runs/" + id + "/csv": ""} {
+		for path, body := range map[string]string{
+			"token": "", "catalog": "", "complete": "{}", "outline": "{}", "rewrite": "{}", "maps": "{}", "runs": "{}", "runs/" + id + "/stop": "{}",
+			"runs/" + id + "/csv": "", "explore/board": "{}", "explore/survey": "{}", "explore/tally": "{}",
+		} {
 			if status, _, _ := call(t, api+path, "wrong", body); status != http.StatusUnauthorized {
 				t.Errorf("%s: status %d", path, status)
 			}
@@ -81,6 +84,16 @@ func TestRoutes(t *testing.T) {
 		} {
 			if status, _, body := call(t, api+path, token, ""); status != http.StatusBadRequest || !strings.Contains(string(must(io.ReadAll(body))), want) {
 				t.Errorf("%s: status %d, or no %q", path, status, want)
+			}
+		}
+		for _, c := range []struct{ path, body, want string }{
+			{"runs", `{"check": "gone"}`, "run the query again"}, {"runs", `{"sql": "SELECT 1", "map": "gone"}`, "no_map"},
+			{"rewrite", `{"text": "SELECT 1", "from": -5, "to": 99, "control": "colour"}`, "no control"},
+			{"maps", strings.Repeat(" ", mapBytes+1), "at most 16 MiB"}, {"explore/board", `{"table": "nope"}`, "unknown table"},
+			{"explore/tally", `{"facets": [{"picked": [0]}]}`, "no such bar"}, {"explore/tally", `{"wanted": [0]}`, "no such chart"},
+		} {
+			if status, _, body := call(t, api+c.path, token, c.body); status < 400 || !strings.Contains(string(must(io.ReadAll(body))), c.want) {
+				t.Errorf("%s: status %d, or no %q", c.path, status, c.want)
 			}
 		}
 	})
@@ -131,14 +144,15 @@ func TestOldAnswersAreForgotten(t *testing.T) {
 		}
 		return nil
 	})
+	has := func(id string) bool { _, err := r.find(id); return err == nil }
 	for _, step := range []struct {
 		id   string
 		size int
 		want string
 	}{{"a", 400, "a"}, {"b", 400, "ab"}, {"b", 500, "ab"}, {"c", 400, "bc"}, {"d", 5000, "d"}, {"c", 10_000, ""}, {"a", 1, "a"}} {
-		r.keep(step.id, sized(step.size))
+		r.keep(step.id, question{}, sized(step.size))
 		kept := strings.Map(func(id rune) rune {
-			if r.answer(string(id)) == nil {
+			if !has(string(id)) {
 				return -1
 			}
 			return id
@@ -148,9 +162,9 @@ func TestOldAnswersAreForgotten(t *testing.T) {
 		}
 	}
 	for i := range keptRuns {
-		r.keep(fmt.Sprint(i), &ballpark.Answer{})
+		r.keep(fmt.Sprint(i), question{}, &ballpark.Answer{})
 	}
-	if r.answer("a") != nil || r.answer("0") == nil {
+	if has("a") || !has("0") {
 		t.Errorf("kept %d runs", len(r.kept))
 	}
 }

@@ -2,6 +2,7 @@ package workbench
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -26,8 +27,12 @@ type runs struct {
 	kept []kept // oldest first
 }
 
+// A question is a statement, and the state of the session that it ran in.
+type question struct{ sql, session string }
+
 type kept struct {
-	id     string
+	id string
+	question
 	answer *ballpark.Answer
 	bytes  int
 }
@@ -50,8 +55,8 @@ func (r *runs) stop(id string) {
 }
 
 // keep replaces a run's answer.
-func (r *runs) keep(id string, answer *ballpark.Answer) {
-	newest := kept{id, answer, weigh(answer)}
+func (r *runs) keep(id string, asked question, answer *ballpark.Answer) {
+	newest := kept{id, asked, answer, len(asked.sql) + len(asked.session) + weigh(answer)}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.kept = append(slices.DeleteFunc(r.kept, func(k kept) bool { return k.id == id }), newest)
@@ -65,14 +70,14 @@ func (r *runs) keep(id string, answer *ballpark.Answer) {
 	}
 }
 
-// answer is nil for a run that has none, or is forgotten.
-func (r *runs) answer(id string) *ballpark.Answer {
+// find fails for a run that has no answer, or is forgotten.
+func (r *runs) find(id string) (kept, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if i := slices.IndexFunc(r.kept, func(k kept) bool { return k.id == id }); i >= 0 {
-		return r.kept[i].answer
+		return r.kept[i], nil
 	}
-	return nil
+	return kept{}, errors.New("the server no longer has this answer; run the query again")
 }
 
 // weigh gives roughly the memory that an answer holds.

@@ -1,140 +1,146 @@
 package workbench
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"testing"
-	"time"
 
-	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
+	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/testbed/browser"
+	"github.com/ballpark-sql/ballpark/internal/testbed/slow"
 )
 
-// patience is how long a test waits for the page before it gives up.
-const patience = time.Minute
-
-// launch starts Chromium. Without one the test is skipped, except in CI.
-func launch(t *testing.T) (_ context.Context, downloads string) {
-	path, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("BALLPARK_REQUIRE_CLIENTS") == "" {
-		t.Skip("chromium is not installed")
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	downloads = t.TempDir()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))
-	allocator, release := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
-	t.Cleanup(release)
-	ctx, cancel := chromedp.NewContext(allocator)
-	t.Cleanup(cancel)
-	must(chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: downloads}))
-	return ctx, downloads
+// A scene is one test of the page. The main ones run in Firefox too.
+type scene struct {
+	name string
+	main bool
+	play func(p *page)
 }
 
-// A tab is one page of the browser, used as a person would.
-type tab struct {
-	*testing.T
-	ctx context.Context
-}
-
-// newTab opens an address. The test fails if the page throws, or breaks its content policy.
-func newTab(chromium context.Context, t *testing.T, url string) *tab {
-	ctx, cancel := chromedp.NewContext(chromium)
-	messages, done := chromedp.Console(ctx), make(chan struct{})
-	go func() {
-		defer close(done)
-		for message, err := range messages {
-			if err == nil && message.Source != "network" && (message.IsException() || message.Type == "error") {
-				t.Errorf("the page logged: %v", message)
+func TestPage(t *testing.T) {
+	slow.Test(t)
+	db := openDemo(t)
+	for _, each := range []struct {
+		name  string
+		start func(browser.Options) (*browser.Browser, error)
+		// The one that runs only the main scenes also has a dark system.
+		all bool
+	}{{"Chromium", browser.Chromium, true}, {"Firefox", browser.Firefox, false}} {
+		t.Run(each.name, func(t *testing.T) {
+			b, err := each.start(browser.Options{Dir: t.TempDir(), Dark: !each.all})
+			if errors.Is(err, exec.ErrNotFound) && os.Getenv("BALLPARK_REQUIRE_CLIENTS") == "" {
+				t.Skip(err)
+			} else if err != nil {
+				t.Fatal(err)
 			}
-		}
-	}()
-	t.Cleanup(func() { cancel(); <-done })
-	p := &tab{t, ctx}
-	p.do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(url))
-	return p
-}
-
-func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	p.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
-	defer cancel()
-	if err := chromedp.Do(ctx, steps...); err != nil {
-		p.Fatal(err)
+			t.Cleanup(b.Close)
+			for _, scenes := range [][]scene{writing, signing, answering, seeing, exploring} {
+				for _, s := range scenes {
+					if s.main || each.all {
+						// Each has a port of its own, and so a storage of its own in the browser.
+						site := serve(t, db, ballpark.Policy{})
+						t.Run(s.name, func(t *testing.T) { s.play((&page{T: t, browser: b, site: site}).newTab()) })
+					}
+				}
+			}
+		})
 	}
 }
 
-func (p *tab) click(selector string) { p.Helper(); p.do(chromedp.Click(chromedp.CSS(selector))) }
-
-func (p *tab) press(keys string, modifiers ...kb.Modifier) {
-	p.Helper()
-	p.do(chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+// A page is the workbench in one tab, used as a person would.
+type page struct {
+	*testing.T
+	*browser.Tab
+	browser *browser.Browser
+	site    *site
 }
 
-// write replaces the editor's text.
-func (p *tab) write(sql string) {
-	p.Helper()
-	p.until(`(sql.focus(), sql.select(), document.activeElement.id)`, "sql")
-	must(chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: sql}))
-}
-
-func (p *tab) run(sql string) {
-	p.Helper()
-	p.write(sql)
-	p.press(kb.Enter, kb.ModifierCtrl)
-}
-
-// choose picks an option of a select element.
-func (p *tab) choose(id, value string) {
-	p.Helper()
-	p.until(fmt.Sprintf(`(s => (s.value = %q, s.dispatchEvent(new Event("change"))))(document.getElementById(%q))`, value, id), "true")
-}
-
-// until waits for a JavaScript expression, as text, to match a pattern, and returns that text.
-func (p *tab) until(expression, pattern string) string {
-	p.Helper()
-	return p.wait(expression, pattern, func() string {
-		text, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("(async () => String(await ("+expression+")))()", chromedp.EvalAwaitPromise))
-		if err != nil {
-			return "" // an element is not there yet
+// newTab opens a blank one. The test fails if a page there throws, or breaks its content policy.
+func (p *page) newTab() *page {
+	other := *p
+	other.Tab = p.browser.NewTab(p.fail)
+	p.Cleanup(func() {
+		for _, message := range other.Close() {
+			p.Errorf("the page logged: %s", message)
 		}
-		return text
 	})
+	other.Resize(1280, 800)
+	return &other
+}
+
+// fail ends the test, and says which step of its scene it had come to.
+func (p *page) fail(err error) {
+	p.Fatalf("%v\nat %s", err, regexp.MustCompile(`\w+_test\.go:\d+`).FindAll(debug.Stack(), -1))
+}
+
+// signIn opens the server's link, and waits for the first example.
+func (p *page) signIn() {
+	p.Open(p.site.URL + "/#token=" + token)
+	p.shows("#status", `^Estimate.*7 rows.*within 2%`)
+}
+
+const (
+	editorModule = `(await import("./page/editor.js"))`
+	chartDrawn   = `picture.checkVisibility() && !picture.matches(".stale") && chart.naturalWidth > 0`
+)
+
+// write replaces the editor's text. The cursor goes to a |, or two select what is between them.
+func (p *page) write(marked string) {
+	p.Until(fmt.Sprintf(`(({ editor, setText }, parts) => {
+		setText(parts.join(""));
+		if (parts.length > 1) editor.dispatch({ selection: { anchor: parts[0].length, head: parts.slice(0, -1).join("").length } });
+		editor.focus();
+		return editor.hasFocus;
+	})(%s, %q.split("|"))`, editorModule, marked), "true")
+}
+
+// holds waits for the editor to have some text.
+func (p *page) holds(text string) { p.Until(editorModule+".text()", "^"+regexp.QuoteMeta(text)+"$") }
+
+func (p *page) run(sql string) {
+	p.write(sql)
+	p.Type(browser.Enter, browser.Control)
+}
+
+// choose picks an option of a select element, once that is enabled.
+func (p *page) choose(id, value string) {
+	p.Until(fmt.Sprintf(`(s => !s.disabled && (s.focus(), s.value = %q, s.dispatchEvent(new Event("change")), s.value === %[1]q))(document.getElementById(%q))`,
+		value, id), "true")
 }
 
 // shows waits for the text of an element to match a pattern.
-func (p *tab) shows(selector, pattern string) string {
-	p.Helper()
-	return p.until(fmt.Sprintf("(e => e.checkVisibility() ? e.innerText : '')(document.querySelector(%q))", selector), pattern)
+func (p *page) shows(selector, pattern string) string {
+	return p.Until(fmt.Sprintf("(e => e.checkVisibility() ? e.innerText : '')(document.querySelector(%q))", selector), pattern)
+}
+
+// is waits for some JavaScript to be true.
+func (p *page) is(condition string) { p.Until(condition, "^true$") }
+
+func (p *page) wait(pattern string, read func() (string, error)) string {
+	text, err := browser.Wait(pattern, read)
+	if err != nil {
+		p.fail(err)
+	}
+	return text
+}
+
+// asks waits for a request to a route that is held back.
+func (p *page) asks(route string) {
+	p.wait("true", func() (string, error) { return fmt.Sprint(p.site.asked(route)), nil })
 }
 
 // download clicks a format's button, and waits for a file that matches a pattern.
-func (p *tab) download(dir, format, pattern string) string {
-	p.Helper()
-	p.click("#" + format + ":enabled")
-	path := filepath.Join(dir, "ballpark."+format)
+func (p *page) download(format, pattern string) string {
+	p.Click("#" + format + ":enabled")
+	path := filepath.Join(p.browser.Downloads(), "ballpark."+format)
 	defer func() { _ = os.Remove(path) }()
-	return p.wait(path, pattern, func() string {
-		content, _ := os.ReadFile(path) // it appears once it is whole
-		return string(content)
+	return p.wait(pattern, func() (string, error) {
+		content, err := os.ReadFile(path) // it has content once it is whole
+		return string(content), err
 	})
-}
-
-func (p *tab) wait(what, pattern string, read func() string) string {
-	p.Helper()
-	wanted := regexp.MustCompile("(?s)" + pattern)
-	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
-		if text := read(); wanted.MatchString(text) {
-			return text
-		} else if time.Since(start) > patience {
-			p.Fatalf("%s never matched %q; it is %.2000q", what, pattern, text)
-		}
-	}
 }

@@ -1,17 +1,11 @@
 package workbench
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/ui/render"
-)
-
-// A page is slow to lay out more than this.
-const (
-	shownRows  = 1000
-	shownCells = 20_000
 )
 
 // A state is what kind of answer a view shows.
@@ -38,9 +32,12 @@ type view struct {
 	Settling  string   `json:"settling,omitempty"`
 	Guarantee string   `json:"guarantee,omitempty"`
 	Notes     []note   `json:"notes"`
-	// Verdict is set by a check against the exact answer, and Outside if the bounds failed it.
-	Verdict string `json:"verdict,omitempty"`
-	Outside bool   `json:"outside"`
+	// Plain says that its rows are not worth a chart unless one is asked for.
+	Plain bool `json:"plain"`
+	// Checkable says that it can be checked against the exact answer, which sets Verdict and Grade.
+	Checkable bool         `json:"checkable"`
+	Verdict   string       `json:"verdict,omitempty"`
+	Grade     render.Grade `json:"grade,omitempty"`
 	// Plan and Profile are set for an EXPLAIN.
 	Plan    []string     `json:"plan,omitempty"`
 	Profile []prediction `json:"profile,omitempty"`
@@ -52,25 +49,10 @@ type note struct {
 	Warning bool `json:"warning"`
 }
 
-type column struct {
-	ballpark.Column
-	Numeric   bool `json:"numeric"`
-	Estimated bool `json:"estimated"`
-}
-
-type row struct {
-	Cells []cell `json:"cells"`
-	// Settled is set if the answer says whether its rows are.
-	Settled *bool `json:"settled,omitempty"`
-}
-
-type cell struct {
-	render.Shown
-	Null bool `json:"null,omitempty"`
-}
-
 type prediction struct {
-	Error  string `json:"error"`
+	Error string `json:"error"`
+	// Clause is what follows ERROR WITHIN to ask for that, if a sample should reach it.
+	Clause string `json:"clause,omitempty"`
 	Sample string `json:"sample"`
 	Rows   string `json:"rows"`
 	Time   string `json:"time"`
@@ -78,10 +60,11 @@ type prediction struct {
 	Share float64 `json:"share"`
 }
 
-func newView(answer *ballpark.Answer) *view {
+func newView(sql string, answer *ballpark.Answer) *view {
 	v := &view{
 		State: stateOf(answer), Columns: []column{}, Rows: []row{}, Notes: []note{},
 		Count: render.Plural(len(answer.Rows), "row"), Time: render.Duration(answer.Stats.Elapsed), Settling: render.Settling(answer),
+		Plain: plainRows(sql, answer), Checkable: answer.Final && !answer.Exact && answer.Measures != nil && answer.Verification == nil,
 	}
 	if !answer.Exact {
 		v.Read, v.ShareRead = render.Read(answer.Stats), render.ShareRead(answer.Stats)
@@ -92,7 +75,7 @@ func newView(answer *ballpark.Answer) *view {
 		v.Notes = append(v.Notes, note{Text: n.Text, Warning: !harmless})
 	}
 	if answer.Verification != nil {
-		v.Verdict, v.Outside = render.Verdict(answer), render.GradeOf(answer.Verification) != render.Holds
+		v.Verdict, v.Grade = render.Verdict(answer), render.GradeOf(answer.Verification)
 	}
 	if render.IsPlan(answer) {
 		v.addPlan(answer)
@@ -117,31 +100,6 @@ func stateOf(answer *ballpark.Answer) state {
 	}
 }
 
-func (v *view) addTable(answer *ballpark.Answer) {
-	for _, c := range answer.Columns {
-		v.Columns = append(v.Columns, column{Column: c, Numeric: c.Numeric()})
-	}
-	shown := head(answer)
-	if len(shown) < len(answer.Rows) {
-		v.Notes = append(v.Notes,
-			note{Text: fmt.Sprintf("the table shows the first %s; the CSV has them all", render.Plural(len(shown), "row"))})
-	}
-	settles := answer.Settled != nil && (!answer.Met || !answer.Exact && answer.Promise != "")
-	for r, values := range shown {
-		var line row
-		for c, value := range values {
-			text, bounded := render.Show(answer, r, c), answer.Bounds[r][c] != nil
-			text.Text = render.Printable(text.Text)
-			line.Cells = append(line.Cells, cell{text, value == nil && !bounded})
-			v.Columns[c].Estimated = v.Columns[c].Estimated || bounded
-		}
-		if settles {
-			line.Settled = new(!render.Unsettled(answer, r))
-		}
-		v.Rows = append(v.Rows, line)
-	}
-}
-
 func (v *view) addPlan(answer *ballpark.Answer) {
 	for _, line := range render.Head(answer, shownRows).Rows {
 		v.Plan = append(v.Plan, answer.Columns[0].Text(line[0]))
@@ -151,12 +109,15 @@ func (v *view) addPlan(answer *ballpark.Answer) {
 		slowest = max(slowest, p.Time.Seconds())
 	}
 	for _, p := range answer.Profile {
-		v.Profile = append(v.Profile,
-			prediction{p.Error, p.Sample, render.Count(p.Rows), render.Duration(p.Time), p.Time.Seconds() / slowest})
+		point := prediction{
+			Error: p.Error, Sample: p.Sample, Rows: render.Count(p.Rows), Time: render.Duration(p.Time), Share: p.Time.Seconds() / slowest,
+		}
+		if p.OfMax {
+			point.Error += " of max"
+		}
+		if p.Sample != "" && strings.Contains(p.Error, "%") {
+			point.Clause = strings.ToUpper(point.Error)
+		}
+		v.Profile = append(v.Profile, point)
 	}
-}
-
-// head gives the rows that a view shows.
-func head(answer *ballpark.Answer) [][]any {
-	return render.Head(answer, min(shownRows, 1+shownCells/max(1, len(answer.Columns)))).Rows
 }

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"fmt"
 	"image/color"
 	"math"
 	"slices"
@@ -69,30 +68,11 @@ func (s span) multiples(step float64) (xs []float64) {
 	return xs
 }
 
-// roundStep is the least of 1, 2 or 5 times a power of ten that is no less than x.
-func roundStep(x float64) float64 {
-	unit := math.Pow10(int(math.Floor(math.Log10(x))))
-	steps := []float64{unit, 2 * unit, 5 * unit, 10 * unit}
-	return steps[slices.IndexFunc(steps, func(step float64) bool { return step >= x })]
-}
-
 // valueTicks marks round numbers, with at most n steps between them.
 func valueTicks(s span, n int) (ticks []plot.Tick) {
-	step := roundStep((s.hi - s.lo) / float64(n))
-	unit, suffix := 1.0, ""
-	for i, name := range []string{"M", "B", "T"} {
-		if size := math.Pow10(6 + 3*i); step >= size/10 {
-			unit, suffix = size, name
-		}
-	}
+	step := render.RoundStep((s.hi - s.lo) / float64(n))
 	for _, x := range s.multiples(step) {
-		label := render.Fixed(x/unit, -int(math.Floor(math.Log10(step/unit)+1e-9))) + suffix
-		if x == 0 {
-			label = "0"
-		} else if step >= 1e15 || step < 1e-6 {
-			label = fmt.Sprintf("%.14g", x)
-		}
-		ticks = append(ticks, plot.Tick{Value: x, Label: label})
+		ticks = append(ticks, plot.Tick{Value: x, Label: render.Short(x, step)})
 	}
 	return ticks
 }
@@ -105,9 +85,9 @@ func (p *page) keyTicks(k *key, s span) (ticks []plot.Tick) {
 	case k.temporal:
 		return timeTicks(s, least, room)
 	case k.ordered:
-		step := roundStep(max((s.hi-s.lo)/(12*room), least*0.99))
+		step := render.RoundStep(max((s.hi-s.lo)/(12*room), least*0.99))
 		if max(-s.lo, s.hi) >= 1e6 {
-			step = roundStep((s.hi - s.lo) / (6 * room))
+			step = render.RoundStep((s.hi - s.lo) / (6 * room))
 		}
 		for _, x := range s.multiples(step) {
 			ticks = append(ticks, plot.Tick{Value: x, Label: strconv.FormatFloat(x+0, 'g', 14, 64)})
@@ -129,7 +109,7 @@ func timeTicks(s span, least, room float64) (ticks []plot.Tick) {
 	const minute, hour, day = 60, 3600, 86400
 	want := max((s.hi-s.lo)/(7*room), least)
 	if want > 14*day {
-		months := 12 * int(roundStep(max(1, want/(366*day))))
+		months := 12 * int(render.RoundStep(max(1, want/(366*day))))
 		layout := "2006"
 		for _, n := range []int{6, 3, 2, 1} {
 			if want <= float64(n*31*day) {
@@ -145,7 +125,7 @@ func timeTicks(s span, least, room float64) (ticks []plot.Tick) {
 		}
 		return ticks
 	}
-	steps := []float64{roundStep(min(1, max(want, 0.001))), 2, 5, 15, 30, minute, 2 * minute, 5 * minute, 15 * minute, 30 * minute,
+	steps := []float64{render.RoundStep(min(1, max(want, 0.001))), 2, 5, 15, 30, minute, 2 * minute, 5 * minute, 15 * minute, 30 * minute,
 		hour, 2 * hour, 3 * hour, 6 * hour, 12 * hour, day, 2 * day, 7 * day, 14 * day}
 	step := steps[slices.IndexFunc(steps, func(step float64) bool { return step >= want })]
 	var date string

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
@@ -22,24 +23,43 @@ type Choice struct {
 
 var (
 	lastWord    = regexp.MustCompile(`[\pL\pN_]*$`)
+	firstWord   = regexp.MustCompile(`^[\pL\pN_]*`)
 	beforeTable = regexp.MustCompile(`(?i)(^|\s)(from|join|describe|summarize|\\d)\s+$`)
 	beforeMax   = regexp.MustCompile(`(?i)(%|\spercent)\s*of\s+$`)
-	// closed matches the strings, quoted names and comments that have ended.
-	closed = regexp.MustCompile(`'[^']*'|"[^"]*"|--.*\n`)
 )
+
+// wordAt gives the word or the open quoted name that some text ends in. In a string or a comment, it is no name.
+func wordAt(before string) (word string, isName bool) {
+	// One letter more joins the word, or else shows what the text is inside of.
+	tokens := syntax.Tokens(before + "x")
+	if len(tokens) == 0 {
+		return lastWord.FindString(before), false
+	}
+	start, end := tokens[len(tokens)-1].Span()
+	if end > len(before) && strings.HasPrefix(before[start:], `"`) {
+		return before[start:], true
+	}
+	return lastWord.FindString(before), end > len(before) && tokens[len(tokens)-1].Name() != ""
+}
+
+// Rest gives the part of At's word that is after the cursor. That of a quoted name runs to its closing
+// quote, if it has one on the line: it has none if the quotes that follow pair up among themselves.
+func Rest(word, after string) string {
+	line, _, _ := strings.Cut(after, "\n")
+	if strings.HasPrefix(word, `"`) && strings.Count(line, `"`)%2 == 1 {
+		_, end := syntax.Tokens(`"x` + line)[0].Span()
+		return line[:end-len(`"x`)]
+	}
+	return firstWord.FindString(after)
+}
 
 // At gives the word that ends at the cursor, and what may replace it: tables after
 // FROM, and elsewhere the columns of the tables mentioned, then Ballpark's words.
 // Views are offered as tables are, and macros where they belong.
 func At(before, after string, tables []ballpark.Table, definitions ...ballpark.Definition) (word string, choices []Choice) {
-	open := closed.ReplaceAllString(before, " ")
-	if at := strings.IndexByte(open, '"'); at >= 0 {
-		word = open[at:]
-	} else {
-		word = lastWord.FindString(before)
-		if strings.Contains(open, "'") || strings.Contains(open, "--") {
-			return word, nil
-		}
+	word, isName := wordAt(before)
+	if !isName {
+		return word, nil
 	}
 	lead, typed := strings.TrimSuffix(before, word), strings.ToLower(strings.TrimPrefix(word, `"`))
 	offer := func(name, text, about string) {

@@ -50,6 +50,9 @@ func TestChoices(t *testing.T) {
 		"SELECT ma|":                       "max(",
 		"SELECT 'far|":                     "",
 		"SELECT 1 -- far|":                 "",
+		"SELECT 1 /* far|":                 "",
+		"SELECT $$ far|":                   "",
+		"SELECT /* it's */ grö|":           "größe",
 		"-- it's\nSELECT grö|":             "größe",
 	} {
 		before, after, _ := strings.Cut(text, "|")
@@ -60,6 +63,17 @@ func TestChoices(t *testing.T) {
 		}
 		if strings.Join(got, " ") != want || !strings.HasSuffix(before, word) {
 			t.Errorf("%q: got %q for the word %q, want %s", text, got, word, want)
+		}
+	}
+}
+
+func TestRest(t *testing.T) {
+	for _, c := range []struct{ word, after, rest string }{
+		{"late", "ncy, os", "ncy"}, {"late", ".x", ""}, {`"Unit P`, `" FROM "t"`, `"`}, {`"Un`, `it ""P"", x"`, `it ""P"", x"`},
+		{`"Unit P`, ` FROM "t"`, ""}, {`"Un`, "it\nFROM \"t", "it"},
+	} {
+		if got := Rest(c.word, c.after); got != c.rest {
+			t.Errorf("%s|%s: got %q, want %q", c.word, c.after, got, c.rest)
 		}
 	}
 }

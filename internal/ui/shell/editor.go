@@ -67,7 +67,11 @@ func (s *shell) complete(ctx context.Context, editor *readline.Shell) {
 	at := cursor.Pos()
 	word, choices := complete.At(string((*line)[:at]), string((*line)[at:]), tables, slices.Concat(views, macros)...)
 	if common, typed := []rune(complete.Common(choices)), utf8.RuneCountInString(word); len(common) > typed || len(choices) == 1 {
-		line.Cut(at-typed, at)
+		rest := 0
+		if len(choices) == 1 {
+			rest = utf8.RuneCountInString(complete.Rest(word, string((*line)[at:])))
+		}
+		line.Cut(at-typed, at+rest)
 		cursor.Set(at - typed)
 		cursor.InsertAt(common...)
 	}

@@ -1,90 +1,85 @@
-// The list of completions under the editor's cursor.
+// Completions from the server. A reply may come after more has been typed, so it is
+// narrowed to the word as that is now, and a choice replaces the whole of the word.
 
 /** @import { Completions } from "./types" */
-import { request } from "./api.js";
-import { find, make } from "./dom.js";
-import { area, pointBelow, replace } from "./editor.js";
+/** @import { Completion, CompletionContext, CompletionResult } from "./third_party/codemirror.js" */
+import { ask } from "./api.js";
+import {
+  acceptCompletion, autocompletion, closeCompletion, completionStatus, EditorView, keymap, moveCompletionSelection, Prec, startCompletion,
+} from "./third_party/codemirror.js";
 
-const list = find("choices");
-let pending = new AbortController();
-/** The index of the highlighted choice. Enter takes it only once the arrows have moved it. */
-let current = 0;
-let moved = false;
-
-function close() {
-  pending.abort();
-  list.hidden = true;
-  area.removeAttribute("aria-activedescendant");
-}
-
-/** @param {number} index */
-function highlight(index) {
-  current = (index + list.children.length) % list.children.length;
-  for (const [i, item] of Array.from(list.children).entries()) item.ariaSelected = String(i === current);
-  list.children[current].scrollIntoView({ block: "nearest" });
-  area.setAttribute("aria-activedescendant", list.children[current].id);
-}
-
-/** @param {boolean} asked Whether a key asked for the list, rather than typing. */
-async function open(asked) {
-  pending.abort();
-  pending = new AbortController();
-  const cursor = area.selectionEnd;
-  const body = { before: area.value.slice(0, cursor), after: area.value.slice(cursor) };
-  /** @type {Completions} */
-  const { word, choices = [] } = await request("complete", { body, signal: pending.signal })
-    .then((response) => response.json())
-    .catch(() => ({ word: "" })); // typing goes on without them
-  if (area.selectionEnd !== cursor) return;
-  const whole = choices.some(({ text }) => text.toLowerCase() === word.toLowerCase());
-  list.hidden = choices.length === 0 || (!asked && (word.length < 2 || whole));
-  if (list.hidden) return;
-
-  list.replaceChildren(...choices.map(({ text, about }, i) => {
-    const onclick = () => replace(text, cursor - word.length, cursor);
-    return make("li", { id: `choice-${i}`, role: "option", onclick }, text, make("small", {}, about.toLowerCase()));
-  }));
-  const { x, y } = pointBelow(cursor - word.length);
-  list.style.left = `${Math.max(0, Math.min(x - 8, area.clientWidth - list.offsetWidth))}px`;
-  list.style.top = `${y + 4}px`;
-  moved = asked;
-  highlight(0);
-}
+/** @param {string} name */
+const folded = (name) => name.replace(/^"/, "").toLowerCase();
 
 /**
- * @param {KeyboardEvent} event
- * @returns {boolean} Whether the list used the key.
+ * @param {string} text
+ * @param {string} rest What the word has after the cursor.
+ * @returns {Completion["apply"]}
  */
-function handle({ key, ctrlKey, metaKey, shiftKey }) {
-  const plain = !list.hidden && !ctrlKey && !metaKey && !shiftKey;
-  if (key === " " && ctrlKey) {
-    open(true);
-  } else if (plain && (key === "ArrowDown" || key === "ArrowUp")) {
-    moved = true;
-    highlight(current + (key === "ArrowDown" ? 1 : -1));
-  } else if (plain && (key === "Tab" || (key === "Enter" && moved))) {
-    list.children[current].dispatchEvent(new MouseEvent("click"));
-  } else if (plain && key === "Escape") {
-    close();
-  } else {
-    return false;
-  }
-  return true;
+const replacing = (text, rest) => (view, _, from, to) => {
+  let end = view.state.sliceDoc(to, to + rest.length) === rest ? to + rest.length : to;
+  if (text.endsWith("(") && view.state.sliceDoc(end, end + 1) === "(") end++;
+  view.dispatch({ changes: { from, to: end, insert: text }, selection: { anchor: from + text.length }, userEvent: "input.complete" });
+};
+
+/**
+ * Gives the choices that suit what has been typed of a word.
+ * @param {Completions} reply
+ * @param {number} from Where the word starts.
+ * @param {string} typed
+ * @param {boolean} asked Whether a key asked for the list, rather than typing.
+ * @returns {CompletionResult}
+ */
+function narrowed(reply, from, typed, asked) {
+  const { word, rest, choices = [] } = reply;
+  const suiting = choices.filter(({ text }) => folded(text).startsWith(folded(typed)));
+  const needless = !asked && (typed.length < 2 || suiting.some(({ text }) => folded(text) === folded(typed + rest)));
+  return {
+    from,
+    filter: false,
+    options: needless ? [] : suiting.map(({ text, about }) => ({ label: text, detail: about.toLowerCase(), apply: replacing(text, rest) })),
+    update(_, start, end, { state }) {
+      const now = state.sliceDoc(start, end);
+      const same = word !== "" && now.startsWith(word) && /^([\p{L}\p{N}_]*|"[^"]*)$/u.test(now);
+      return same ? narrowed(reply, start, now, asked) : null;
+    },
+  };
 }
 
-area.addEventListener("keydown", (event) => {
-  if (!event.isComposing && handle(event)) {
-    event.preventDefault();
-    event.stopPropagation();
-  } else if (!/^\w$/.test(event.key)) {
-    close();
-  }
-});
-area.addEventListener("input", (event) => {
-  const typed = event instanceof InputEvent && event.inputType === "insertText" && event.data?.length === 1;
-  if (typed) open(false);
-  else close();
-});
-area.addEventListener("blur", close);
-area.addEventListener("pointerdown", close);
-list.addEventListener("mousedown", (event) => event.preventDefault()); // the editor keeps the focus
+/** @param {CompletionContext} context */
+async function source(context) {
+  const { state, pos, explicit } = context;
+  if (!explicit && !context.matchBefore(/[\p{L}\p{N}_]|"[^"]+/u)) return null;
+  /** @type {Completions | undefined} */
+  const reply = await ask("complete", { body: { text: state.doc.toString(), from: pos, to: pos }, quiet: true })
+    .catch(() => undefined); // typing goes on without them
+  return reply ? narrowed(reply, pos - reply.word.length, reply.word, explicit) : null;
+}
+
+/** Whether the user has turned to the list, so that Enter takes from it. */
+let attended = false;
+/** Whether Tab was pressed before the reply came, and nothing since. */
+let awaited = false;
+
+/** @typedef {(view: EditorView) => boolean} Command */
+
+/** @type {(command: Command) => Command} */
+const attending = (command) => (view) => (attended = command(view));
+
+export const completion = [
+  autocompletion({ override: [source], defaultKeymap: false, icons: false, interactionDelay: 0, activateOnTypingDelay: 30 }),
+  Prec.highest(keymap.of([
+    { key: "Ctrl-Space", run: attending(startCompletion) },
+    { key: "ArrowDown", run: attending(moveCompletionSelection(true)) },
+    { key: "ArrowUp", run: attending(moveCompletionSelection(false)) },
+    { key: "Enter", run: (view) => attended && acceptCompletion(view) },
+    { key: "Tab", run: (view) => acceptCompletion(view) || (awaited = completionStatus(view.state) === "pending") },
+    { key: "Escape", run: (view) => completionStatus(view.state) === "active" && closeCompletion(view) },
+  ])),
+  EditorView.updateListener.of(({ docChanged, selectionSet, state, view }) => {
+    if (docChanged || selectionSet) attended = awaited = false;
+    if (!awaited || completionStatus(state) === "pending") return;
+    awaited = false;
+    queueMicrotask(() => acceptCompletion(view));
+  }),
+];

@@ -13,8 +13,20 @@ export function make(tag, properties = {}, ...children) {
 }
 
 /**
+ * Makes an element of SVG.
+ * @template {keyof SVGElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string>} attributes
+ */
+export function shape(tag, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+/**
  * Finds an element of index.html.
- * @template {HTMLElement} [T=HTMLElement]
+ * @template {Element} [T=HTMLElement]
  * @param {string} id
  * @param {new () => T} [type]
  * @returns {T}
@@ -22,7 +34,7 @@ export function make(tag, properties = {}, ...children) {
 export function find(id, type) {
   const element = document.getElementById(id);
   if (!(element instanceof (type ?? HTMLElement))) throw new Error(`the page lacks #${id}`);
-  return /** @type {T} */ (element);
+  return /** @type {T} */ (/** @type {Element} */ (element));
 }
 
 /**
@@ -36,11 +48,26 @@ export function meter(share) {
 }
 
 /**
+ * @param {string} state Which colours it.
+ * @param {string} text
+ */
+export const badge = (state, text) => make("span", { className: `badge ${state}` }, text);
+
+/**
+ * Makes a handler of clicks that passes over the second of a double click, by when something else may be under the pointer.
+ * @param {() => void} act
+ * @returns {(event: MouseEvent) => void}
+ */
+export const once = (act) => ({ detail }) => {
+  if (detail < 2) act();
+};
+
+/**
  * Turns one of the server's remarks into a sentence.
  * @param {string} remark
  */
 export function sentence(remark) {
-  return remark.charAt(0).toUpperCase() + remark.slice(1) + (/[.!?]$/.test(remark) ? "" : ".");
+  return remark.charAt(0).toUpperCase() + remark.slice(1) + (/(^|[.!?])$/.test(remark) ? "" : ".");
 }
 
 let toastTimer = 0;

@@ -1,105 +1,137 @@
-// The SQL editor: a transparent text area over a coloured copy of its text.
+// The SQL editor.
 
-/** @import { Fault } from "./types" */
-import { find, make } from "./dom.js";
-import { offsetOf, tokens } from "./sql.js";
+/** @import { Change, Fault, Outline, Span } from "./types" */
+/** @import { DecorationSet } from "./third_party/codemirror.js" */
+import { completion } from "./completion.js";
+import { find } from "./dom.js";
+import {
+  bracketMatching, classHighlighter, Compartment, Decoration, defaultKeymap, drawSelection, EditorView, history, historyKeymap,
+  isolateHistory, keymap, placeholder, SQLDialect, StateEffect, StateField, syntaxHighlighting,
+} from "./third_party/codemirror.js";
 
-export const area = find("sql", HTMLTextAreaElement);
-const painted = find("painted");
+/** Has the event "edit" when the text changes, and "move" when that or the selection does. */
+export const editing = new EventTarget();
 
-/** Past this many characters, colouring would make typing lag. */
-const longestColoured = 50_000;
+/**
+ * Makes a set of decorations that an effect replaces.
+ * @param {boolean} lasting Whether they outlast an edit.
+ */
+function decorations(lasting) {
+  /** @type {ReturnType<typeof StateEffect.define<DecorationSet>>} */
+  const set = StateEffect.define();
+  const field = StateField.define({
+    create: () => Decoration.none,
+    update(shown, { effects, docChanged, changes }) {
+      const kept = lasting || !docChanged ? shown.map(changes) : Decoration.none;
+      return effects.find((effect) => effect.is(set))?.value ?? kept;
+    },
+    provide: (self) => EditorView.decorations.from(self),
+  });
+  return { set, field };
+}
+
+const mistake = decorations(false);
+const margin = decorations(true);
+const language = new Compartment();
 
 /** @type {Set<string>} */
 let keywords = new Set();
 
+export const editor = new EditorView({
+  parent: find("editor"),
+  extensions: [
+    completion,
+    history(),
+    // The page has its own uses for these two keys.
+    keymap.of([...defaultKeymap.filter(({ key }) => key !== "Mod-Enter" && key !== "Escape"), ...historyKeymap]),
+    language.of([]),
+    syntaxHighlighting(classHighlighter),
+    bracketMatching(),
+    drawSelection(),
+    placeholder("SELECT city, avg(fare) FROM trips GROUP BY city ERROR WITHIN 2%"),
+    mistake.field,
+    margin.field,
+    EditorView.lineWrapping,
+    EditorView.cspNonce.of(find("module").nonce ?? ""),
+    EditorView.contentAttributes.of({ "aria-label": "SQL", "aria-describedby": "fault" }),
+    EditorView.updateListener.of(({ docChanged, selectionSet }) => {
+      if (docChanged) {
+        find("fault").replaceChildren();
+        editing.dispatchEvent(new Event("edit"));
+      }
+      if (docChanged || selectionSet) editing.dispatchEvent(new Event("move"));
+    }),
+  ],
+});
+
+export const text = () => editor.state.doc.toString();
+
 /** @param {string[]} words */
 export function setKeywords(words) {
+  if (keywords.size > 0) return;
   keywords = new Set(words);
-  paint();
-}
-
-/** @param {number} [faultAt] The offset of the token to mark. */
-function paint(faultAt = -1) {
-  const text = area.value;
-  const pieces = text.length > longestColoured ? [{ text, start: text.length, kind: "other" }] : tokens(text);
-  const faulty = pieces.findLast((piece) => piece.start <= faultAt && piece.text.trim());
-  const copy = document.createDocumentFragment();
-  for (const piece of pieces) {
-    const kind = piece.kind === "word" && keywords.has(piece.text.toUpperCase()) ? "keyword" : piece.kind;
-    copy.append(make(piece === faulty ? "mark" : "span", { className: kind }, piece.text));
-  }
-  painted.replaceChildren(copy, "\n");
+  const dialect = SQLDialect.define({ keywords: words.join(" ").toLowerCase(), doubleDollarQuotedStrings: true });
+  editor.dispatch({ effects: language.reconfigure(dialect.language) });
 }
 
 /**
- * Shows what is wrong with a statement, and marks the place if the text still holds it.
- * @param {Fault} fault
- * @param {Statement} statement
+ * Makes some changes as one step that Undo takes back. A selection takes in what is added at its end.
+ * @param {Change[]} changes
  */
-export function showFault({ message, line, column }, { sql, start }) {
-  const placed = line && column && area.value.startsWith(sql, start);
+export function change(changes) {
+  const { from, to, empty } = editor.state.selection.main;
+  const set = editor.state.changes(changes);
+  const selection = empty ? undefined : { anchor: set.mapPos(from, -1), head: set.mapPos(to, 1) };
+  editor.dispatch({ changes: set, selection, annotations: isolateHistory.of("full") });
+}
+
+/** @param {string} sql */
+export function setText(sql) {
+  if (sql === text()) return;
+  const changes = editor.state.changes({ from: 0, to: editor.state.doc.length, insert: sql });
+  editor.dispatch({ changes, selection: { anchor: changes.newLength }, annotations: isolateHistory.of("full") });
+}
+
+/**
+ * Puts a name at the cursor, apart from its neighbours. After another name, it continues a list.
+ * @param {string} name
+ */
+export function insertName(name) {
+  const { from, to } = editor.state.selection.main;
+  const [last = ""] = /[\p{L}\p{N}_]+$|["')]$/u.exec(editor.state.sliceDoc(editor.state.doc.lineAt(from).from, from)) ?? [];
+  const before = last && (keywords.has(last.toUpperCase()) ? " " : ", ");
+  const after = /[\p{L}\p{N}_"']/u.test(editor.state.sliceDoc(to, to + 1)) ? " " : "";
+  const selection = { anchor: from + before.length + name.length };
+  editor.dispatch({ changes: { from, to, insert: before + name + after }, selection, scrollIntoView: true });
+  editor.focus();
+}
+
+/**
+ * Marks the lines of the statement that would run, if there are others.
+ * @param {Outline} statement
+ */
+export function markStatement({ from, to, alone }) {
+  const { doc } = editor.state;
+  const lines = [];
+  for (let n = doc.lineAt(from).number; !alone && n <= doc.lineAt(to).number; n++) {
+    lines.push(Decoration.line({ class: "current" }).range(doc.line(n).from));
+  }
+  editor.dispatch({ effects: margin.set.of(Decoration.set(lines)) });
+}
+
+/**
+ * Shows what is wrong with a statement. If the text still holds that, it marks the place and scrolls there.
+ * @param {Fault} fault
+ * @param {Span & { sql: string }} statement
+ */
+export function showFault({ message, place }, { sql, from, to }) {
   find("fault").textContent = message.charAt(0).toUpperCase() + message.slice(1);
-  area.ariaInvalid = "true";
-  if (!placed) return;
-  const at = start + offsetOf(sql, line, column);
-  paint(at);
-  area.setSelectionRange(at, at);
+  if (!place || editor.state.sliceDoc(from, to) !== sql) return;
+  const mark = Decoration.mark({ tagName: "mark" }).range(from + place.from, from + place.to);
+  editor.dispatch({ effects: [mistake.set.of(Decoration.set(mark)), EditorView.scrollIntoView(mark.from, { y: "nearest", yMargin: 30 })] });
 }
 
 export function clearFault() {
   find("fault").replaceChildren();
-  area.ariaInvalid = "false";
-  paint();
+  editor.dispatch({ effects: mistake.set.of(Decoration.none) });
 }
-
-/** @typedef {{ sql: string, start: number }} Statement */
-
-/**
- * Gives what is to run: the selection, or else everything.
- * @returns {Statement}
- */
-export function statement() {
-  const selected = area.value.slice(area.selectionStart, area.selectionEnd);
-  return selected.trim() ? { sql: selected, start: area.selectionStart } : { sql: area.value, start: 0 };
-}
-
-/**
- * Replaces part of the text as typing would, so that Undo takes it back.
- * @param {string} text
- */
-export function replace(text, start = area.selectionStart, end = area.selectionEnd) {
-  const focused = document.activeElement;
-  area.focus({ preventScroll: true });
-  area.setSelectionRange(start, end);
-  if (document.activeElement !== area || !text || !document.execCommand("insertText", false, text)) {
-    area.setRangeText(text, start, end, "end");
-    area.dispatchEvent(new Event("input"));
-  }
-  if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
-}
-
-/** @param {string} text */
-export const setText = (text) => replace(text, 0, area.value.length);
-
-/**
- * Gives the point under a character, from the editor's corner.
- * @param {number} offset
- */
-export function pointBelow(offset) {
-  const origin = find("editor").getBoundingClientRect();
-  for (const piece of painted.children) {
-    const { length } = piece.textContent ?? "";
-    if (offset < length || !piece.nextElementSibling) {
-      const range = new Range();
-      range.setStart(piece.firstChild ?? piece, Math.min(offset, length));
-      const { left, bottom } = range.getBoundingClientRect();
-      return { x: left - origin.left, y: bottom - origin.top };
-    }
-    offset -= length;
-  }
-  return { x: 0, y: 0 };
-}
-
-area.addEventListener("input", clearFault);
-area.addEventListener("scroll", () => (painted.scrollTop = area.scrollTop));

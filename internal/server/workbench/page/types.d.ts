@@ -1,11 +1,19 @@
-// What the server sends. view.go, run.go and catalog.go have the twins of these types.
+// What the server sends. Each of these types has a twin in Go.
 
 export interface Cell {
   text: string;
   margin?: string;
   truth?: string;
   error?: string;
+  outside?: boolean;
   null?: boolean;
+  digits?: string;
+}
+
+export interface Row {
+  cells: Cell[];
+  settled?: boolean;
+  extra?: boolean;
 }
 
 export interface Column {
@@ -17,6 +25,7 @@ export interface Column {
 
 export interface Prediction {
   error: string;
+  clause?: string;
   sample: string;
   rows: string;
   time: string;
@@ -26,7 +35,7 @@ export interface Prediction {
 export interface View {
   state: "reading" | "estimated" | "exact" | "stopped" | "short";
   columns: Column[];
-  rows: { cells: Cell[]; settled?: boolean }[];
+  rows: Row[];
   count: string;
   time: string;
   read?: string;
@@ -35,17 +44,41 @@ export interface View {
   settling?: string;
   guarantee?: string;
   notes: { text: string; warning: boolean }[];
+  plain: boolean;
+  checkable: boolean;
   verdict?: string;
-  outside: boolean;
+  grade?: "holds" | "differs" | "fails";
   plan?: string[];
   profile?: Prediction[];
+}
+
+export interface Picture {
+  svg: string;
+  width: number;
+  height: number;
+  spots: { outline: string; title: string; values: [string, string][] }[];
+}
+
+export interface Span {
+  from: number;
+  to: number;
+}
+
+export interface Change extends Span {
+  insert: string;
+}
+
+export interface Outline extends Span {
+  sql: string;
+  alone: boolean;
+  explain: boolean;
+  controls: Record<string, string> | null;
 }
 
 export interface Fault {
   code: string;
   message: string;
-  line?: number;
-  column?: number;
+  place?: Span;
 }
 
 export interface RunEvent {
@@ -75,9 +108,45 @@ export interface Catalog {
   examples: { title: string; sql: string }[];
   keywords: string[];
   kinds: string[];
+  settings: Record<string, string>;
 }
 
 export interface Completions {
   word: string;
+  rest: string;
   choices?: { text: string; about: string }[];
+}
+
+// A facet has more fields, which the page only hands back.
+export interface Facet {
+  column: string;
+  ranged: boolean;
+  bars: { label: string; first?: string; last?: string; tick?: string }[];
+  about: string;
+  picked: number[];
+  peak: number;
+}
+
+export interface Board {
+  sampled: boolean;
+  facets: Facet[];
+}
+
+export interface Tally {
+  counts: { size: number; lo: number; hi: number; text: string }[];
+  peak: number;
+  top: string;
+  blur: number;
+  precision: string;
+  promise: string;
+  aside?: string;
+  done: boolean;
+  sql: string;
+}
+
+export interface FacetEvent {
+  index: number;
+  facet?: Facet;
+  tally?: Tally;
+  error?: Fault;
 }

@@ -1,0 +1,147 @@
+package workbench
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/server/service"
+	"github.com/ballpark-sql/ballpark/internal/server/web"
+	"github.com/ballpark-sql/ballpark/internal/ui/explore"
+)
+
+// explorers is how many queries one request runs at once.
+const explorers = 3
+
+// A facetEvent is news of one facet, by its number in the request. page/types.d.ts has its twin.
+type facetEvent struct {
+	Index int             `json:"index"`
+	Facet *explore.Facet  `json:"facet,omitempty"`
+	Tally *explore.Tally  `json:"tally,omitempty"`
+	Error *ballpark.Error `json:"error,omitempty"`
+}
+
+// asking runs queries in copies of a session. A chart has nobody to try again for it, so it waits out a busy server.
+func (b *workbench) asking(session *ballpark.Session) explore.Ask {
+	const tries, pause = 40, 50 * time.Millisecond
+	return func(ctx context.Context, sql string, options ...ballpark.QueryOption) (*ballpark.Answer, error) {
+		for try := 1; ; try++ {
+			answer, err := b.Query(ctx, service.HTTP, session.Copy(), sql, options...)
+			if err == nil || web.ErrorOf(err).Code != ballpark.CodeBusy || try == tries {
+				return answer, err
+			}
+			select {
+			case <-ctx.Done():
+				return nil, err
+			case <-time.After(pause):
+			}
+		}
+	}
+}
+
+// eachFacet works on some facets, a few at once, and streams their news. A failure is only that facet's.
+func eachFacet(ctx context.Context, w http.ResponseWriter, indexes []int, work func(i int, send func(facetEvent)) error) {
+	var sending sync.Mutex
+	var all errgroup.Group
+	all.SetLimit(explorers)
+	write := web.Events(w)
+	for _, i := range indexes {
+		send := func(e facetEvent) {
+			sending.Lock()
+			defer sending.Unlock()
+			e.Index = i
+			write(e)
+		}
+		all.Go(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if err := work(i, send); err != nil {
+				send(facetEvent{Error: web.ErrorOf(err)})
+			}
+			return nil
+		})
+	}
+	_ = all.Wait() // it fails when the client has gone
+}
+
+// openBoard starts the exploring of a table or a view.
+func (b *workbench) openBoard(w http.ResponseWriter, r *http.Request) {
+	var request struct {
+		carried
+		Table string
+	}
+	var board explore.Board
+	session, err := b.decodeSession(w, r, &request, &request.Session)
+	if err == nil {
+		board, err = explore.Open(r.Context(), b.asking(session), request.Table)
+	}
+	if err != nil {
+		web.Fail(w, err)
+		return
+	}
+	web.Respond(w, board)
+}
+
+// survey sends the facets of some columns.
+func (b *workbench) survey(w http.ResponseWriter, r *http.Request) {
+	var request struct {
+		carried
+		Table   string
+		Columns []ballpark.Column
+	}
+	session, err := b.decodeSession(w, r, &request, &request.Session)
+	if err != nil {
+		web.Fail(w, err)
+		return
+	}
+	indexes := make([]int, len(request.Columns))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	eachFacet(r.Context(), w, indexes, func(i int, send func(facetEvent)) error {
+		facet, err := explore.Survey(r.Context(), b.asking(session), request.Table, request.Columns[i])
+		if err == nil {
+			send(facetEvent{Facet: &facet})
+		}
+		return err
+	})
+}
+
+// tally sends the counts of the facets that are wanted: a glance at each, or with Sharp set all that follow.
+func (b *workbench) tally(w http.ResponseWriter, r *http.Request) {
+	var request struct {
+		carried
+		explore.Board
+		Wanted []int
+		Sharp  bool
+	}
+	session, err := b.decodeSession(w, r, &request, &request.Session)
+	if err == nil {
+		err = request.Check()
+	}
+	if err == nil && slices.ContainsFunc(request.Wanted, func(i int) bool { return i < 0 || i >= len(request.Facets) }) {
+		err = errors.New("there is no such chart")
+	}
+	if err != nil {
+		web.Fail(w, err)
+		return
+	}
+	ctx, ask := r.Context(), b.asking(session)
+	eachFacet(ctx, w, request.Wanted, func(i int, send func(facetEvent)) error {
+		if request.Sharp {
+			return request.Sharpen(ctx, ask, i, func(tally *explore.Tally) { send(facetEvent{Tally: tally}) })
+		}
+		tally, err := request.Glance(ctx, ask, i)
+		if tally != nil {
+			send(facetEvent{Tally: tally})
+		}
+		return err
+	})
+}
