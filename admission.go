@@ -34,11 +34,8 @@ type admission struct {
 func (g *Gate) admitted(
 	ctx context.Context, account *budget.Account, work func(context.Context, *admission) error,
 ) error {
-	select {
-	case g.running <- struct{}{}:
-	default:
-		return errorf(CodeBusy, "the server is running %d queries, which is its limit; try again shortly",
-			cap(g.running))
+	if err := g.await(ctx); err != nil {
+		return err
 	}
 	// The engine treats a deadline as a promise to the caller, at some cost, so this is a cancel.
 	ctx, cancel := context.WithCancelCause(budget.With(duck.WithResultLimit(ctx, g.heldResultBytes()), account))
@@ -54,6 +51,26 @@ func (g *Gate) admitted(
 		return reason
 	}
 	return g.shown(err)
+}
+
+// await takes a place. Those who wait for one get theirs in the order in which they came.
+func (g *Gate) await(ctx context.Context) error {
+	select {
+	case g.running <- struct{}{}:
+		return nil
+	default:
+	}
+	patience := time.NewTimer(g.policy.Wait)
+	defer patience.Stop()
+	select {
+	case g.running <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return public(ctx.Err(), CodeCancelled)
+	case <-patience.C:
+		return errorf(CodeBusy, "the server is running %d queries, which is its limit, and had no place for this one within %v; "+
+			"try again shortly", cap(g.running), g.policy.Wait)
+	}
 }
 
 // pause gives up the statement's place, and stops its clock.
@@ -84,12 +101,14 @@ func (g *Gate) query(
 	ctx context.Context, account *budget.Account, s *Session,
 	text string, options []QueryOption, take func(*Answer) bool,
 ) (answer *Answer, err error) {
+	arrived := time.Now()
+	since := func(o *queryOptions) { o.start = arrived } // a time limit counts the wait for a place
 	err = g.admitted(ctx, account, func(ctx context.Context, a *admission) (err error) {
 		if err := account.Set(min(treeBytes*int64(len(text)), g.held.Largest()/3)); err != nil {
 			return err
 		}
 		d := &delivery{admission: a, take: take}
-		answer, err = s.db.execute(ctx, text, s, append(slices.Clip(options), d.option(ctx)))
+		answer, err = s.db.execute(ctx, text, s, append(slices.Clip(options), d.option(ctx), since))
 		if d.streaming {
 			g.streams.Add(-1)
 		}

@@ -38,6 +38,30 @@ func (s *Session) Describe(ctx context.Context, sql string, types ...string) (d 
 	return d, err
 }
 
+// Columns gives those of a view or a table as it is now, or none if nothing has the name.
+func (s *Session) Columns(ctx context.Context, name string) ([]Column, error) {
+	scope, err := s.scope()
+	if view, _ := scope.Find(syntax.View, name); view != nil {
+		d, err := s.Describe(ctx, "FROM "+duck.Name(name))
+		if err != nil {
+			return nil, err
+		}
+		return d.Columns, nil
+	}
+	var table home.Table
+	if err == nil {
+		table, err = s.db.tables.Now(ctx, name, false)
+	}
+	switch {
+	case err != nil && s.gate != nil:
+		return nil, s.gate.shown(err)
+	case err != nil || table.Snapshot == nil:
+		return nil, public(err, CodeQuery)
+	default:
+		return publicColumns(table.Columns), nil
+	}
+}
+
 // A draft is a statement with stand-ins for its parameters. If it is a query, it is written out.
 type draft struct {
 	syntax.Statement

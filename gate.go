@@ -23,9 +23,10 @@ import (
 type Policy struct {
 	// Defaults are the settings that each session starts with, and that RESET returns to.
 	Defaults Settings
-	// Queries is the most statements that run at once. One more is refused, not queued.
-	// A stream does not count while it waits for its caller.
+	// Queries is the most statements that run at once. A stream does not count while it waits for its caller.
 	Queries int
+	// Wait is how long one more waits for its turn, before it is refused with CodeBusy.
+	Wait time.Duration
 	// ResultBytes caps an answer's rows, counting 32 bytes for each value besides its text. By default
 	// a result that streams has no cap, and one that is held whole has DefaultResultBytes.
 	ResultBytes int64
@@ -36,6 +37,7 @@ type Policy struct {
 // The limits of a Policy that names none.
 const (
 	DefaultQueries     = 64
+	DefaultWait        = 30 * time.Second
 	DefaultResultBytes = 32 << 20
 	DefaultTimeout     = 10 * time.Minute
 )
@@ -57,10 +59,11 @@ type Gate struct {
 
 // Gate makes a Gate to the store. Its sessions share the policy's limits.
 func (db *DB) Gate(policy Policy) (*Gate, error) {
-	if policy.Queries < 0 || policy.ResultBytes < 0 || policy.Timeout < 0 {
+	if policy.Queries < 0 || policy.Wait < 0 || policy.ResultBytes < 0 || policy.Timeout < 0 {
 		return nil, errorf(CodeArgument, "a limit must not be negative")
 	}
 	policy.Queries = cmp.Or(policy.Queries, DefaultQueries)
+	policy.Wait = cmp.Or(policy.Wait, DefaultWait)
 	policy.Timeout = cmp.Or(policy.Timeout, DefaultTimeout)
 	checker, err := sandbox.New(context.Background(), db.engine)
 	if err != nil {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -109,7 +111,7 @@ func TestLimits(t *testing.T) {
 		t.Errorf("an endless query: %s", got)
 	}
 
-	narrow := must(l.DB.Gate(ballpark.Policy{Queries: 1}))
+	narrow := must(l.DB.Gate(ballpark.Policy{Queries: 1, Wait: time.Millisecond}))
 	must(0, narrow.Do(t.Context(), func(ctx context.Context) error {
 		if got := codeOf(narrow.Session().Query(ctx, "SELECT 1")); got != ballpark.CodeBusy {
 			t.Errorf("a second query: %s", got)
@@ -117,6 +119,39 @@ func TestLimits(t *testing.T) {
 		return nil
 	}))
 	must(narrow.Session().Query(t.Context(), "SELECT 1"))
+}
+
+func TestStatementsPastTheLimitWaitTheirTurn(t *testing.T) {
+	gate := must(newLab(t).Open(ballpark.Options{}).Gate(ballpark.Policy{Queries: 2}))
+	var running, crowded atomic.Int64
+	var clients sync.WaitGroup
+	for range 50 {
+		clients.Go(func() {
+			err := gate.Do(t.Context(), func(context.Context) error {
+				crowded.Add(max(0, running.Add(1)-2))
+				time.Sleep(time.Millisecond)
+				running.Add(-1)
+				return nil
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	clients.Wait()
+	if crowded.Load() > 0 {
+		t.Error("more than two ran at once")
+	}
+
+	narrow := must(newLab(t).Open(ballpark.Options{}).Gate(ballpark.Policy{Queries: 1, Wait: time.Hour}))
+	must(0, narrow.Do(t.Context(), func(ctx context.Context) error {
+		ctx, leave := context.WithCancel(ctx)
+		time.AfterFunc(time.Millisecond, leave)
+		if got := codeOf(narrow.Session().Query(ctx, "SELECT 1")); got != ballpark.CodeCancelled {
+			t.Errorf("a client that leaves the queue: %s", got)
+		}
+		return nil
+	}))
 }
 
 func TestDefaults(t *testing.T) {

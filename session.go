@@ -39,6 +39,8 @@ type queryOptions struct {
 	arrow     bool
 	borders   [][2][]string
 	params    []any
+	// start is when the statement began, if that was before it was run.
+	start time.Time
 }
 
 // OnInterim has f called with the answer so far after each look but the last,
@@ -66,10 +68,11 @@ func (s *Session) Query(ctx context.Context, sql string, options ...QueryOption)
 
 // execute runs a statement, in a session unless s is nil.
 func (db *DB) execute(ctx context.Context, text string, s *Session, options []QueryOption) (*Answer, error) {
-	q := &query{db: db, session: cmp.Or(s, db.Session()), forgetful: s == nil, text: text, start: time.Now()}
+	q := &query{db: db, session: cmp.Or(s, db.Session()), forgetful: s == nil, text: text}
 	for _, option := range options {
 		option(&q.options)
 	}
+	q.start = cmp.Or(q.options.start, time.Now())
 	bound, err := bind(text, q.options.params)
 	if err != nil {
 		return nil, located(err, text)

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -11,6 +12,7 @@ import (
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/driver"
 	"github.com/ballpark-sql/ballpark/internal/testbed/events"
+	"github.com/ballpark-sql/ballpark/internal/testbed/shop"
 	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
@@ -100,4 +102,57 @@ func (b *bench) interim() {
 		row("`"+clause+"`", quantile(times, 0.5), quantile(times, 0.9),
 			quantile(times, 1), fmt.Sprintf("%d of %d", prompt, len(times)), interims)
 	}
+}
+
+// postgres sends each query of two suites through the Go API and, as Postgres's SQL, through the server.
+func (b *bench) postgres() {
+	var dashboard, analyst []func() string
+	for _, template := range b.suite {
+		dashboard = append(dashboard, func() string { return template.Fill(b.rng) })
+	}
+	for _, q := range b.questions(shop.Analyst()) {
+		analyst = append(analyst, func() string { return q.fills[b.rng.IntN(len(q.fills))] })
+	}
+	heading("What the Postgres port adds, at an error of "+b.error, "suite", "queries", "Go API",
+		"Postgres", "median added", "within 0.5 ms", "the others")
+	b.besideGo("dashboard", dashboard)
+	b.newShop().besideGo("analyst", analyst)
+}
+
+// besideGo takes each query's median time both ways, once the store has collected what the suite needs.
+func (b *bench) besideGo(name string, suite []func() string) {
+	db := b.open()
+	ask := func(sql string) { must(db.Query(b.ctx, withError(sql, b.error))) }
+	for range 3 {
+		for _, fill := range suite {
+			ask(fill())
+			check(db.Collect(b.ctx))
+		}
+	}
+	s := b.serve()
+	defer func() { s.stop(); check(db.Close()) }()
+	query := s.overPostgres(pgx.QueryExecModeExec)
+	ways := []func(string){ask, func(sql string) { check(query(withError(sql, b.error))) }}
+
+	const untimed, runs = 10, 21
+	var ours, theirs, added []time.Duration
+	var others []string
+	for n, fill := range suite {
+		var took [2][]time.Duration
+		var differences []time.Duration
+		for run := range untimed + runs {
+			sql := fill()
+			for _, i := range b.rng.Perm(2) {
+				took[i] = append(took[i], timed(func() { ways[i](sql) }))
+			}
+			differences = append(differences, took[1][run]-took[0][run])
+		}
+		ours, theirs = append(ours, quantile(took[0][untimed:], 0.5)), append(theirs, quantile(took[1][untimed:], 0.5))
+		added = append(added, quantile(differences[untimed:], 0.5))
+		if added[n] > 500*time.Microsecond {
+			others = append(others, fmt.Sprintf("%d: %s on %s", n+1, render.Duration(added[n]), render.Duration(ours[n])))
+		}
+	}
+	row(name, len(suite), geometricMean(ours), geometricMean(theirs), microseconds(quantile(added, 0.5)),
+		len(suite)-len(others), strings.Join(others, "; "))
 }

@@ -45,6 +45,7 @@ var sections = []struct {
 	{"upkeep", (*bench).upkeep},
 	{"blinkdb", (*bench).blinkDB},
 	{"interfaces", (*bench).interfaces},
+	{"postgres", (*bench).postgres},
 	{"interim", (*bench).interim},
 	{"load", (*bench).load},
 	{"shapes", (*bench).shapes},

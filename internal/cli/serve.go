@@ -69,8 +69,8 @@ They can query the store's tables, and do nothing else.`,
   ballpark serve --http :8470 --host data.example.com --postgres off --tls-cert cert.pem --tls-key key.pem`,
 		Args: cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
-			if s.Policy.Queries < 1 || s.Policy.Timeout <= 0 || s.Refresh < 0 {
-				return errors.New("--max-queries and --timeout must be positive, and --refresh must not be negative")
+			if s.Policy.Queries < 1 || s.Policy.Wait <= 0 || s.Policy.Timeout <= 0 || s.Refresh < 0 {
+				return errors.New("--max-queries, --max-wait and --timeout must be positive, and --refresh must not be negative")
 			}
 			s.limit(&a.options)
 			return nil
@@ -86,7 +86,8 @@ They can query the store's tables, and do nothing else.`,
 	flags.StringVar(&s.certificate, "tls-cert", "", "require TLS on both ports, with the certificate in this PEM `file`")
 	flags.StringVar(&s.key, "tls-key", "", "the PEM `file` with the certificate's key")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
-	flags.IntVar(&s.Policy.Queries, "max-queries", s.Policy.Queries, "refuse a query while this many are running")
+	flags.IntVar(&s.Policy.Queries, "max-queries", s.Policy.Queries, "have a query wait its turn while this many are running")
+	flags.DurationVar(&s.Policy.Wait, "max-wait", ballpark.DefaultWait, "refuse a query that has waited this long for its turn")
 	flags.Func("max-result", "refuse a result larger than this `size` (default none if it streams, or else "+
 		humanize.IBytes(ballpark.DefaultResultBytes)+")", size(&s.Policy.ResultBytes))
 	flags.DurationVar(&s.Policy.Timeout, "timeout", ballpark.DefaultTimeout, "stop a query that has run for this long")

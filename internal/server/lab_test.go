@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -29,6 +30,8 @@ const (
 		TIMESTAMP '2026-01-01 08:00:00.5' + to_seconds(i) AS started, i % 2 = 0 AS paid, ['a', 'b c'] AS tags FROM range(100000) r(i)`
 )
 
+var quiet = slog.New(slog.DiscardHandler)
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -55,7 +58,7 @@ func newLab(t *testing.T, config server.Config) *lab {
 	must(l.db.Add(t.Context(), "City Names", []string{l.write("cities/a", `SELECT 'Lima' AS city, '<b>Perú</b>' AS "it's in"`)}, ballpark.AddOptions{}))
 
 	config.HTTP, config.Postgres, config.Token = "127.0.0.1:0", "127.0.0.1:0", token
-	config.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
+	config.Log = cmp.Or(config.Log, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	l.Server = must(server.Listen(l.db, config))
 	l.url = "http://" + l.HTTP.Addr().String()
 	ctx, cancel := context.WithCancel(context.Background())

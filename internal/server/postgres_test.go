@@ -58,7 +58,7 @@ func TestABoundedQueryInEveryMode(t *testing.T) {
 			"SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 'public.trips'::regclass AND attnum = 4 AND $1 = current_schema":                                      "[[numeric(6,2)]]",
 			"SELECT count(*) FROM trips WHERE day >= TO_DATE('2026-01-02', 'YYYY-MM-DD') AND started < TO_TIMESTAMP('2026-01-01 08:00:05.000000', 'YYYY-MM-DD HH24:MI:SS.US') AND city <> $1": "[[4]]",
 			"SELECT relname, pg_get_indexdef(oid, $1) FROM pg_class WHERE oid = '\"City Names\"'::regclass":                                                                                   "[[City Names <nil>]]",
-			"SELECT to_regtype('bigint'), CAST($1 AS regclass)":                                                                                                                               "[[20 <nil>]]",
+			"SELECT to_regtype('bigint'), CAST($1 AS regclass)":                                                                                                                               "[[bigint <nil>]]",
 			"SELECT pg_class FROM (SELECT $1::TEXT AS pg_class, 'pg_catalog.pg_class')":                                                                                                       "[[public]]",
 		} {
 			if got := values(t.Context(), conn, sql, "public"); got != want {
@@ -78,7 +78,7 @@ func TestTypes(t *testing.T) {
 		{"4000000000::UINTEGER", "int8", "4000000000"},
 		{"170141183460469231731687303715884105727", "numeric", "170141183460469231731687303715884105727"},
 		{"-12.50", "numeric", "-12.50"},
-		{"0.5::FLOAT", "float4", "0.5"},
+		{"0.5::REAL", "float4", "0.5"},
 		{"'-inf'::DOUBLE", "float8", "-Infinity"},
 		{"''", "text", ""},
 		{"'é'::ENUM('é')", "text", "é"},
@@ -127,7 +127,7 @@ func TestSettings(t *testing.T) {
 		{"COMMIT", "[]"}, {probe, exact},
 		{"RESET ALL", "[]"}, {"SHOW error", "[[5%]]"}, {probe, estimated},
 		{"SET error = 'plenty'", "22023"}, {"SHOW error", "[[5%]]"},
-		{"SET threads = 1", "42704"}, {"SHOW temp_directory", "42704"}, {"SELECT current_setting('temp_directory')", "42501"},
+		{"SET threads = 1", "42704"}, {"SHOW temp_directory", "42704"}, {"SELECT current_setting('temp_directory')", "42704"}, {"SELECT main.current_setting('temp_directory')", "42501"},
 		{"SET client_encoding = 'LATIN1'", "[]"}, {"SHOW client_encoding", "[[UTF8]]"},
 		{"SELECT name FROM (SHOW TABLES)", "42501"}, {"SHOW SAMPLES", "[[trips base"},
 		{"SET statement_timeout = 30", "[]"}, {endless, "57014"},

@@ -94,7 +94,7 @@ func TestViewsAndZonesOverPostgres(t *testing.T) {
 	gives(conn, "SELECT round(avg(net(fare))) FROM mine WHERE city = getvariable('town') AND fare > $1", "[[32]]", 0)
 	gives(conn, "SELECT table_name, table_type FROM information_schema.tables ORDER BY 1", "[[City Names BASE TABLE] [mine VIEW] [paid VIEW] [trips BASE TABLE]]")
 	gives(conn, "SELECT column_name, data_type FROM information_schema.columns WHERE table_name = 'mine' ORDER BY 1", "[[city text] [fare double precision]]")
-	gives(conn, "SELECT proname FROM pg_catalog.pg_proc", "[[net]]")
+	gives(conn, "SELECT proname FROM pg_catalog.pg_proc WHERE pronamespace = 2200", "[[net]]")
 	gives(conn, "SELECT pg_get_viewdef(oid, true) FROM pg_class WHERE relname = 'paid' AND relkind = 'v'", "FROM trips WHERE paid")
 	gives(other, "SELECT viewname FROM pg_views", "[[paid]]")
 	gives(other, "SELECT count(*) FROM pg_tables", "[[2]]")

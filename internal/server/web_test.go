@@ -77,7 +77,7 @@ func TestInterimAnswersAreEvents(t *testing.T) {
 
 func TestAClosedRequestFreesItsPlace(t *testing.T) {
 	slow.Test(t)
-	l := newLab(t, server.Config{Policy: ballpark.Policy{Queries: 1}})
+	l := newLab(t, server.Config{Policy: ballpark.Policy{Queries: 1, Wait: 1}})
 	ctx, leave := context.WithCancel(t.Context())
 	go func() {
 		if response, err := l.client.Do(l.request(ctx, queryPath, `{"sql": "`+endless+`"}`)); err == nil {

@@ -148,5 +148,5 @@ func (f *Frame) measured(s *catalog.Statistic) Ranges {
 }
 
 func multipliesColumns(e *syntax.Expr) bool {
-	return e.Op == syntax.Call && (e.Name == "*" || e.Name == "/") && len(e.Args) == 2 && !e.Args[0].Constant() && !e.Args[1].Constant()
+	return e.Op == syntax.Call && (e.Name == "*" || e.Name == "/" || e.Name == "//") && len(e.Args) == 2 && !e.Args[0].Constant() && !e.Args[1].Constant()
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/sql/pgsql"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
@@ -13,11 +13,19 @@ import (
 type command struct {
 	tag    string // blank for an empty statement
 	fields []field
-	run    func() (rows [][]any, err error)
+	run    func([]pgsql.Param) (rows [][]any, err error)
+	// query is the one within a COPY or a DECLARE.
+	query   *statement
+	copying *copying
+	// source is the portal from which a FETCH or a MOVE is still to take so many rows.
+	source *portal
+	count  int
 }
 
+func refusal(err error) *command { return action("", func() error { return err }) }
+
 func action(tag string, do func() error) *command {
-	return &command{tag: tag, run: func() ([][]any, error) { return nil, do() }}
+	return &command{tag: tag, run: func([]pgsql.Param) ([][]any, error) { return nil, do() }}
 }
 
 func effect(tag string, do func()) *command {
@@ -39,8 +47,9 @@ func (w *words) accept(keywords ...string) bool {
 
 // variable reads the name of one.
 func (w *words) variable() string {
-	w.accept("ballpark", ".")
 	switch {
+	case w.accept("session", "authorization"), w.accept("authorization"):
+		return "session_authorization"
 	case w.accept("time", "zone"):
 		return "timezone"
 	case w.accept("transaction", "isolation", "level"):
@@ -54,7 +63,11 @@ func (w *words) variable() string {
 	}
 	name := (*w)[0].Name()
 	*w = (*w)[1:]
-	return name
+	for len(*w) > 1 && w.accept(".") {
+		name += "." + (*w)[0].Name()
+		*w = (*w)[1:]
+	}
+	return strings.TrimPrefix(name, ownPrefix)
 }
 
 // tagOf names a statement of the session's that gives no rows, as in CREATE VIEW.
@@ -70,19 +83,24 @@ func tagOf(sql string) string {
 
 // command recognises a command, and returns nil for any other statement.
 // Transactions are accepted and isolate nothing, since no client can write.
-func (c *conn) command(sql string) *command {
-	w := words(syntax.Tokens(sql))
+func (c *conn) command(s *statement) *command {
+	w := words(syntax.Tokens(s.sql))
 	for len(w) > 0 && w[len(w)-1].Is(";") {
 		w = w[:len(w)-1]
 	}
 	if len(w) == 0 {
 		return &command{}
 	}
-	first := w[0].Name()
-	w = w[1:]
 	if slices.ContainsFunc(w, func(t syntax.Token) bool { return t.Is(";") }) {
 		return nil
 	}
+	if query, how, err := readCopy(s, w); err != nil {
+		return refusal(err)
+	} else if query != nil {
+		return &command{tag: "COPY", query: query, copying: how}
+	}
+	first := w[0].Name()
+	w = w[1:]
 	tag := strings.ToUpper(first)
 	if len(w) > 0 && w[0].Is("variable") {
 		return nil
@@ -97,18 +115,30 @@ func (c *conn) command(sql string) *command {
 			return &command{tag: "ROLLBACK"}
 		}
 		return effect("ROLLBACK", c.endTransaction)
-	case "savepoint", "release", "unlisten", "close":
+	case "savepoint", "release", "unlisten":
 		return &command{tag: tag}
+	case "declare":
+		return c.declare(s, w)
+	case "fetch", "move":
+		return c.fetch(tag, w)
+	case "close":
+		return c.closeCursor(w)
 	case "deallocate":
 		w.accept("prepare")
 		if w.accept("all") {
 			return effect("DEALLOCATE ALL", func() { clear(c.statements) })
 		}
-		return effect(tag, func() { delete(c.statements, w.variable()) })
+		return effect(tag, func() {
+			for _, name := range w {
+				delete(c.statements, identifier(name))
+			}
+		})
 	case "discard":
 		if w.accept("all") {
 			return action("DISCARD ALL", func() error {
 				clear(c.statements)
+				clear(c.views)
+				c.closePortals(true)
 				c.session = c.Gate.Session()
 				return c.reset("all")
 			})
@@ -117,7 +147,7 @@ func (c *conn) command(sql string) *command {
 	case "reset":
 		return action(tag, func() error { return c.reset(w.variable()) })
 	case "set":
-		return action(tag, func() error { return c.setCommand(w, sql) })
+		return action(tag, func() error { return c.setCommand(w, s) })
 	case "show":
 		return c.show(w.variable(), w)
 	default:
@@ -127,14 +157,14 @@ func (c *conn) command(sql string) *command {
 
 func (c *conn) endTransaction() {
 	c.inTransaction = false
-	c.closePortals()
+	c.closePortals(false)
 	for name, value := range c.outer {
 		_ = c.change(name, value) // it was valid before
 	}
 	clear(c.outer)
 }
 
-func (c *conn) setCommand(w words, sql string) error {
+func (c *conn) setCommand(w words, s *statement) error {
 	local := w.accept("local")
 	w.accept("session")
 	if w.accept("transaction") || w.accept("characteristics") {
@@ -148,18 +178,22 @@ func (c *conn) setCommand(w words, sql string) error {
 		return fail(stateSyntax, "expected a name and a value, as in SET error = '2%%'")
 	}
 	value := w[0].Value()
-	if start, _ := w[0].Span(); len(w) > 1 {
-		_, end := w[len(w)-1].Span()
-		value = sql[start:end]
+	if len(w) > 1 {
+		value = s.part(w).sql
 	} else if w[0].Is("default", "local") {
 		value = c.initial[name]
 	}
+	return c.assign(pgsql.Change{Name: name, Value: value, Local: local})
+}
 
+// assign is SET, or set_config.
+func (c *conn) assign(change pgsql.Change) error {
+	name := strings.TrimPrefix(change.Name, ownPrefix)
 	old := c.values[name]
-	if err := c.change(name, value); err != nil {
+	if err := c.change(name, change.Value); err != nil {
 		return err
 	}
-	if _, hidden := c.outer[name]; !local {
+	if _, hidden := c.outer[name]; !change.Local {
 		delete(c.outer, name)
 	} else if !hidden {
 		c.outer[name] = old
@@ -171,8 +205,8 @@ func (c *conn) reset(name string) error {
 	if name != "all" {
 		return c.change(name, c.initial[name])
 	}
-	for name, value := range c.initial {
-		if err := c.change(name, value); err != nil {
+	for name := range c.values {
+		if err := c.change(name, c.initial[name]); err != nil {
 			return err
 		}
 	}
@@ -183,7 +217,7 @@ func (c *conn) reset(name string) error {
 func (c *conn) show(name string, rest words) *command {
 	texts := func(names ...string) (fields []field) {
 		for _, name := range names {
-			fields = append(fields, fieldOf(ballpark.Column{Name: name, Type: "VARCHAR"}))
+			fields = append(fields, fieldOf(pgsql.Column{Name: name, Type: pgsql.Named("text")}))
 		}
 		return fields
 	}
@@ -191,9 +225,11 @@ func (c *conn) show(name string, rest words) *command {
 	case len(rest) > 0:
 		return nil
 	case known:
-		return &command{"SHOW", texts(spelling(name)), func() ([][]any, error) { return [][]any{{c.values[name]}}, nil }}
+		return &command{tag: "SHOW", fields: texts(spelling(name)), run: func([]pgsql.Param) ([][]any, error) {
+			return [][]any{{c.values[name]}}, nil
+		}}
 	case name == "all":
-		return &command{"SHOW", texts("name", "setting"), func() (rows [][]any, _ error) {
+		return &command{tag: "SHOW", fields: texts("name", "setting"), run: func([]pgsql.Param) (rows [][]any, _ error) {
 			for _, name := range slices.Sorted(maps.Keys(c.values)) {
 				rows = append(rows, []any{spelling(name), c.values[name]})
 			}

@@ -40,6 +40,7 @@ type conn struct {
 	types  *pgtype.Map
 
 	session  *ballpark.Session
+	views    map[string]view // by name in lower case
 	database string
 	// values are the variables now, initial those that RESET returns to, and outer
 	// those that a SET LOCAL hides until the transaction ends.
@@ -65,7 +66,7 @@ func (c *conn) use(socket net.Conn) {
 func (s *Server) serve(socket net.Conn) {
 	c := &conn{
 		Server: s, session: s.Gate.Session(), database: "ballpark", values: maps.Clone(s.variables), outer: variables{},
-		statements: map[string]*statement{}, portals: map[string]*portal{},
+		statements: map[string]*statement{}, portals: map[string]*portal{}, views: map[string]view{},
 		kept: s.Gate.Hold(), incoming: meter{hold: s.Gate.Hold()},
 	}
 	defer c.kept.Release()
@@ -108,7 +109,7 @@ func (c *conn) converse() error {
 		return err
 	}
 	defer unregister()
-	defer c.closePortals()
+	defer c.closePortals(true)
 	c.types = pgtype.NewMap()
 	c.wire.SetMaxBodyLen(maxMessageBytes)
 	c.resumeReading()
@@ -188,8 +189,11 @@ func (c *conn) runWhole(s *statement) error {
 	if err := c.open(p); err != nil {
 		return err
 	}
-	if p.fields != nil {
-		c.describeRows(p.fields, nil)
+	if p.command != nil && p.command.source != nil {
+		p.formats = p.command.source.formats // those of its DECLARE
+	}
+	if p.shown() != nil {
+		c.describeRows(p.shown(), p.formats)
 	}
 	return c.execute(p, 0)
 }

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/sql/pgsql"
+	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
 // A state is a SQLSTATE code.
@@ -54,25 +57,46 @@ func fail(state state, format string, args ...any) error {
 	return &failure{state: state, message: fmt.Sprintf(format, args...)}
 }
 
+// zeroDivisor matches DuckDB's report of one. A dividend that is not finite is package pgsql's check of a function's domain.
+var zeroDivisor = regexp.MustCompile(`^Division by zero in expression (\((-?1e1000|'-?nan'))?`)
+
 func failureOf(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
+	} else if e, ok := errors.AsType[*pgsql.Error](err); ok {
+		return &failure{state: state(e.State), message: e.Message}
+	} else if limit, ok := errors.AsType[syntax.Limit](err); ok {
+		return &failure{state: stateLimit, message: limit.Error()}
 	}
-	if e, ok := errors.AsType[*ballpark.Error](err); ok {
+	e, ok := errors.AsType[*ballpark.Error](err)
+	if !ok {
+		return &failure{state: stateProtocol, message: err.Error()}
+	}
+	switch found := zeroDivisor.FindStringSubmatch(e.Message); {
+	case found == nil:
 		return &failure{state: cmp.Or(states[e.Code], "XX000"), message: e.Message}
+	case found[1] == "":
+		return &failure{state: "22012", message: "division by zero"}
+	default:
+		return &failure{state: stateBadValue, message: "an argument is outside the domain of its function, as in ln(0) or sqrt(-1)"}
 	}
-	return &failure{state: stateProtocol, message: err.Error()}
 }
 
-// positioned turns the line and column of an error in a statement into a position.
-func positioned(err error, s *statement) error {
-	e, ok := errors.AsType[*ballpark.Error](err)
-	if !ok || e.Line == 0 {
+// positioned gives an error in a statement, or in its translation, a position in the client's text.
+func positioned(err error, s *statement, t *pgsql.Translation) error {
+	offset := -1
+	if mistake, ok := errors.AsType[*pgsql.Error](err); ok {
+		offset = mistake.Offset
+	} else if e, ok := errors.AsType[*ballpark.Error](err); ok && e.Line > 0 && t != nil {
+		lines := strings.SplitAfter(t.SQL, "\n")
+		line := []rune(lines[min(e.Line, len(lines))-1])
+		offset = t.Origin(len(strings.Join(lines[:min(e.Line, len(lines))-1], "") + string(line[:min(e.Column-1, len(line))])))
+	}
+	if offset < 0 {
 		return err
 	}
-	lines := strings.SplitAfter(s.sql, "\n")
 	f := failureOf(err)
-	f.position = utf8.RuneCountInString(s.before+strings.Join(lines[:min(e.Line-1, len(lines))], "")) + e.Column
+	f.position = utf8.RuneCountInString(s.before+s.sql[:offset]) + 1
 	return f
 }
 

@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"github.com/ballpark-sql/ballpark/internal/server/service"
+	"github.com/ballpark-sql/ballpark/internal/server/postgres/pgcatalog"
+	"github.com/ballpark-sql/ballpark/internal/sql/pgsql"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
@@ -33,6 +32,13 @@ type statement struct {
 	described bool
 }
 
+// part is the statement that some of this one's words make.
+func (s *statement) part(w words) *statement {
+	start, _ := w[0].Span()
+	_, end := w[len(w)-1].Span()
+	return &statement{sql: s.sql[start:end], before: s.before + s.sql[:start]}
+}
+
 // extended answers a message of the extended query protocol.
 func (c *conn) extended(message pgproto3.FrontendMessage) error {
 	switch m := message.(type) {
@@ -46,7 +52,7 @@ func (c *conn) extended(message pgproto3.FrontendMessage) error {
 		}
 		p, err := c.openPortal(m.Name)
 		if err == nil {
-			c.describeRows(p.fields, p.formats)
+			c.describeRows(p.shown(), p.formats)
 		}
 		return err
 	case *pgproto3.Execute:
@@ -125,51 +131,53 @@ func (c *conn) describeStatement(name string) error {
 
 // infer fills in the types of a statement's parameters, and gives those of its rows.
 func (c *conn) infer(s *statement) (fields []field, err error) {
-	if command := c.command(s.sql); command != nil {
-		return command.fields, nil
+	query, command := s, c.command(s)
+	if command != nil {
+		query = command.query
 	}
-	sql, lists := withoutAny(s)
-	declared := make([]string, len(s.params))
-	for i, oid := range s.params {
-		declared[i] = sqlType(oid)
-		if lists[i] {
-			declared[i] = strings.TrimSuffix(declared[i], "[]")
-		}
-	}
-	err = c.query(&statement{sql: sql}, func(ctx context.Context, t restatement) error {
-		d, err := t.session.Describe(ctx, t.sql, declared...)
-		if err != nil {
+	if query != nil {
+		err = c.interruptible(func(ctx context.Context) error {
+			fields, err = c.inferQuery(ctx, query, s.params)
 			return err
-		}
-		for i, name := range d.Params {
-			switch {
-			case s.params[i] != 0 || name == "":
-			case lists[i]:
-				s.params[i] = typeOf(name).arrayOID
-			default:
-				s.params[i] = typeOf(name).oid
-			}
-		}
-		fields = fieldsOf(d.Columns)
-		return nil
-	})
+		})
+	}
+	if command != nil {
+		return command.fields, err
+	}
 	return fields, err
 }
 
-// withoutAny turns x = ANY($1), where DuckDB finds no type for the parameter, into
-// x = ($1), where it finds that of the elements. It says which parameters these are.
-func withoutAny(s *statement) (sql string, lists map[int]bool) {
-	text, tokens, lists := []byte(s.sql), syntax.Tokens(s.sql), map[int]bool{}
-	for i := 0; i+3 < len(tokens); i++ {
-		number, isParameter := strings.CutPrefix(tokens[i+2].Value(), "$")
-		n, err := strconv.Atoi(number)
-		if err == nil && isParameter && tokens[i].Is("any", "all") && tokens[i+1].Is("(") && tokens[i+3].Is(")") {
-			start, _ := tokens[i].Span()
-			copy(text[start:], "   ")
-			lists[n-1] = true
+// inferQuery gives each parameter that has no type the one that its use implies, or else DuckDB's choice, or else text.
+func (c *conn) inferQuery(ctx context.Context, s *statement, oids []uint32) ([]field, error) {
+	draft := func() (restatement, error) {
+		params := make([]pgsql.Param, len(oids))
+		for i, oid := range oids {
+			params[i].Type = pgcatalog.Numbered(oid)
 		}
+		r, err := c.restate(ctx, pgsql.Draft, s.sql, params)
+		return r, positioned(err, s, nil)
 	}
-	return string(text), lists
+	r, err := draft()
+	if err != nil {
+		return nil, err
+	}
+	d, err := r.session.Describe(ctx, r.SQL)
+	if err != nil {
+		return nil, positioned(err, s, r.Translation)
+	}
+	if !slices.Contains(oids, 0) {
+		return r.fields(d.Columns)
+	}
+	for i, implied := range r.Params {
+		if implied.Name == "" && i < len(d.Params) {
+			implied = pgsql.TypeOf(d.Params[i])
+		}
+		oids[i] = cmp.Or(oids[i], pgcatalog.Sent(implied).OID)
+	}
+	if r, err = draft(); err != nil {
+		return nil, err
+	}
+	return r.fields(d.Columns)
 }
 
 func (c *conn) bind(m *pgproto3.Bind) error {
@@ -180,48 +188,22 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 		return err
 	case len(m.Parameters) != len(s.params):
 		return fail(stateProtocol, "the statement has %d parameter(s), and %d value(s) were given", len(s.params), len(m.Parameters))
-	case c.portals[m.DestinationPortal] != nil:
-		return fail(stateDuplicatePortal, "the portal %q exists already", m.DestinationPortal)
-	case len(c.portals) >= maxPortals:
-		return fail(stateLimit, "a connection may keep %d portals open; close some", maxPortals)
-	case !s.described && slices.Contains(s.params, 0):
-		if _, err := c.infer(s); err != nil {
-			return err
-		}
 	}
-	p := &portal{statement: s, values: make([]any, len(s.params)), formats: slices.Clone(m.ResultFormatCodes)}
-	p.bytes = int64(len(m.DestinationPortal) + 2*len(p.formats))
+	p := &portal{statement: s, params: make([]pgsql.Param, len(s.params)), formats: slices.Clone(m.ResultFormatCodes)}
 	for i, raw := range m.Parameters {
-		p.bytes += service.DecodedBytes * int64(4+len(raw))
-		if p.values[i], err = decode(c.types, s.params[i], formats(m.ParameterFormatCodes).of(i), raw); err != nil {
+		format := formats(m.ParameterFormatCodes).of(i)
+		if s.params[i] == 0 && format != pgproto3.TextFormat && raw != nil { // text needs no type, as a literal needs none
+			if _, err := c.infer(s); err != nil {
+				return err
+			}
+		}
+		if p.params[i], err = decode(c.types, s.params[i], format, raw); err != nil {
 			return fail(stateBadValue, "parameter %d: %v", i+1, err)
 		}
 	}
-	c.portals[m.DestinationPortal] = p
-	if err := c.reckon(); err != nil {
-		c.closePortal(m.DestinationPortal)
+	if err := c.addPortal(m.DestinationPortal, p); err != nil {
 		return err
 	}
 	c.wire.Send(&pgproto3.BindComplete{})
 	return nil
-}
-
-func (c *conn) openPortal(name string) (*portal, error) {
-	if p := c.portals[name]; p != nil {
-		return p, c.open(p)
-	}
-	return nil, fail(stateNoPortal, "there is no portal %q", name)
-}
-
-func (c *conn) closePortal(name string) {
-	if p := c.portals[name]; p != nil {
-		p.close()
-		delete(c.portals, name)
-	}
-}
-
-func (c *conn) closePortals() {
-	for name := range c.portals {
-		c.closePortal(name)
-	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/ballpark-sql/ballpark"
 )
 
-// maxValueBytes is the length of the longest value of a variable, so that they need no counting.
+// maxValueBytes is the length of the longest name and value of a variable, so that they need no counting.
 const maxValueBytes = 4096
 
 // reckon counts the connection's statements and portals towards the server's memory.

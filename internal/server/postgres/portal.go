@@ -1,27 +1,25 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"iter"
-	"math"
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgproto3"
-
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/server/service"
+	"github.com/ballpark-sql/ballpark/internal/sql/pgsql"
 	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
 
 // A portal is one run of a statement.
 type portal struct {
 	statement *statement
-	values    []any
+	params    []pgsql.Param
 	formats   formats
 	bytes     int64 // that its name and values take
+	// held says that it outlasts its transaction.
+	held bool
 
 	// These are set when it is opened.
 	opened  bool
@@ -44,27 +42,12 @@ func (p *portal) close() {
 	p.cursor, p.rows, p.more = nil, nil, false
 }
 
-// formats has the format of each value, or one for all, or none if all are text.
-type formats []int16
-
-func (f formats) of(i int) int16 {
-	if len(f) == 0 {
-		return pgproto3.TextFormat
+// shown gives the fields of the rows that the portal sends as such. A COPY has none.
+func (p *portal) shown() []field {
+	if p.command != nil {
+		return p.command.fields
 	}
-	return f[min(i, len(f)-1)]
-}
-
-// query has work run a statement's translation, and places an error in the client's text.
-func (c *conn) query(s *statement, work func(context.Context, restatement) error) error {
-	t, err := c.translate(s.sql)
-	if err != nil {
-		return err
-	}
-	err = c.interruptible(func(ctx context.Context) error { return work(ctx, t) })
-	if t.moved {
-		return err
-	}
-	return positioned(err, s)
+	return p.fields
 }
 
 // open finds a portal's columns. For a query the cheapest way is to run it as far as
@@ -73,35 +56,63 @@ func (c *conn) open(p *portal) error {
 	if p.opened {
 		return nil
 	}
-	p.command = c.command(p.statement.sql)
-	if p.command != nil {
+	p.command = c.command(p.statement)
+	switch {
+	case p.command == nil:
+		return c.openQuery(p, p.statement)
+	case p.command.copying != nil:
+		return c.openQuery(p, p.command.query)
+	default:
 		p.opened, p.fields = true, p.command.fields
 		return nil
 	}
-	err := c.query(p.statement, func(ctx context.Context, t restatement) error {
+}
+
+func (c *conn) openQuery(p *portal, s *statement) error {
+	err := c.interruptible(func(ctx context.Context) error {
+		r, err := c.restate(ctx, pgsql.Translate, s.sql, p.params)
+		if err != nil {
+			return positioned(err, s, nil)
+		}
 		p.cursor = newCursor(c.alive, c.idleTime, func(ctx context.Context) iter.Seq2[*ballpark.Answer, error] {
-			return c.Stream(ctx, service.Postgres, t.session, t.sql, ballpark.Params(p.values...))
+			return c.Stream(ctx, service.Postgres, r.session, r.SQL)
 		})
 		answer, err := p.fetch(ctx)
 		if err != nil {
+			return positioned(err, s, r.Translation)
+		}
+		if r.View != "" {
+			c.noteView(ctx, r)
+		}
+		if p.fields, err = r.fields(answer.Columns); err != nil {
 			return err
 		}
-		p.fields = fieldsOf(answer.Columns)
-		if p.statement.described {
-			if !slices.EqualFunc(p.statement.fields, p.fields, field.admits) {
-				return fail(stateUnsupported, "cached plan must not change result type") // the words on which clients prepare again
-			}
-			for i := range p.fields {
-				p.fields[i].pgType = p.statement.fields[i].pgType
+		for _, change := range r.Changes {
+			if err == nil && len(answer.Rows) > 0 {
+				err = c.assign(change)
 			}
 		}
-		return nil
+		if err != nil || !s.described {
+			return err
+		}
+		return p.conform(s.fields)
 	})
 	p.opened = err == nil
 	if err != nil {
 		p.close()
 	}
 	return err
+}
+
+// conform has the portal send its rows with the types that the client was promised.
+func (p *portal) conform(described []field) error {
+	if !slices.EqualFunc(described, p.fields, field.admits) {
+		return fail(stateUnsupported, "cached plan must not change result type") // the words on which clients prepare again
+	}
+	for i := range p.fields {
+		p.fields[i].sent = described[i].sent
+	}
+	return nil
 }
 
 // fetch makes the next part of a query's answer ready to send.
@@ -122,97 +133,48 @@ func (p *portal) fetch(ctx context.Context) (*ballpark.Answer, error) {
 	return answer, nil
 }
 
-func (c *conn) describeRows(fields []field, formats formats) {
-	if fields == nil {
-		c.wire.Send(&pgproto3.NoData{})
-		return
-	}
-	description := &pgproto3.RowDescription{Fields: make([]pgproto3.FieldDescription, len(fields))}
-	for i, f := range fields {
-		description.Fields[i] = pgproto3.FieldDescription{
-			Name: []byte(f.Name), DataTypeOID: f.oid, DataTypeSize: f.size, TypeModifier: f.modifier, Format: formats.of(i),
-		}
-	}
-	c.wire.Send(description)
-}
-
-// execute sends an open portal's next rows, or all of them if limit is 0.
-func (c *conn) execute(p *portal, limit int) (err error) {
-	if command := p.command; command != nil && command.run != nil {
-		run := command.run
-		command.run = nil
-		if p.rows, err = run(); err != nil {
-			return err
-		}
-	}
-	var sent int
-	send := func(ctx context.Context) (err error) {
-		sent, err = c.sendRows(ctx, p, cmp.Or(limit, math.MaxInt))
-		return err
-	}
-	if p.more {
-		p.failure = c.interruptible(send)
-	} else if p.failure == nil {
-		p.failure = send(c.alive)
-	}
-	if p.failure == nil && (p.more || len(p.rows) > 0) {
-		c.wire.Send(&pgproto3.PortalSuspended{})
-		return nil
-	}
-	p.close()
+// addPortal keeps one under a name, within the connection's limits.
+func (c *conn) addPortal(name string, p *portal) error {
 	switch {
-	case p.failure != nil:
-		return p.failure
-	case p.command == nil && len(p.fields) == 0:
-		c.wire.Send(&pgproto3.CommandComplete{CommandTag: []byte(tagOf(p.statement.sql))})
-	case p.command == nil:
-		c.wire.Send(&pgproto3.CommandComplete{CommandTag: fmt.Appendf(nil, "SELECT %d", sent)})
-	case p.command.tag == "":
-		c.wire.Send(&pgproto3.EmptyQueryResponse{})
-	default:
-		c.wire.Send(&pgproto3.CommandComplete{CommandTag: []byte(p.command.tag)})
+	case c.portals[name] != nil:
+		return fail(stateDuplicatePortal, "the portal %q exists already", name)
+	case len(c.portals) >= maxPortals:
+		return fail(stateLimit, "a connection may keep %d portals open; close some", maxPortals)
 	}
-	return nil
-}
-
-// sendRows sends up to so many rows, and fetches parts as it needs them.
-func (c *conn) sendRows(ctx context.Context, p *portal, most int) (sent int, err error) {
-	for {
-		for _, text := range p.notices {
-			c.notice(text)
-		}
-		rows := p.rows[:min(most-sent, len(p.rows))]
-		p.notices = nil
-		p.rows = p.rows[len(rows):]
-		sent += len(rows)
-		if err := c.sendEach(p, rows); err != nil || sent == most || !p.more {
-			return sent, err
-		}
-		p.rows = nil
-		if _, err := p.fetch(ctx); err != nil {
-			return sent, err
+	p.bytes = int64(len(name) + 2*len(p.formats))
+	for _, param := range p.params {
+		p.bytes += 128
+		if param.Text != nil {
+			p.bytes += service.DecodedBytes * int64(len(*param.Text))
 		}
 	}
-}
-
-func (c *conn) sendEach(p *portal, rows [][]any) (err error) {
-	message := &pgproto3.DataRow{Values: make([][]byte, len(p.fields))}
-	for _, row := range rows {
-		for i, f := range p.fields {
-			if message.Values[i], err = f.encode(c.types, p.formats.of(i), row[i]); err != nil {
-				return fail(stateBadValue, "cannot send the column %s as %s: %v", f.Name, f.name, err)
-			}
-		}
-		c.wire.Send(message)
-		if err := c.wire.Flush(); err != nil {
-			return err
-		}
+	c.portals[name] = p
+	err := c.reckon()
+	if err != nil {
+		c.closePortal(name)
 	}
-	return nil
+	return err
 }
 
-func (c *conn) notice(text string) {
-	if level := c.values["client_min_messages"]; level != "warning" && level != "error" {
-		c.wire.Send((*pgproto3.NoticeResponse)(response("NOTICE", fail(stateSuccess, "%s", text))))
+func (c *conn) openPortal(name string) (*portal, error) {
+	if p := c.portals[name]; p != nil {
+		return p, c.open(p)
+	}
+	return nil, fail(stateNoPortal, "there is no portal %q", name)
+}
+
+func (c *conn) closePortal(name string) {
+	if p := c.portals[name]; p != nil {
+		p.close()
+		delete(c.portals, name)
+	}
+}
+
+// closePortals closes those that end with a transaction, or all.
+func (c *conn) closePortals(all bool) {
+	for name, p := range c.portals {
+		if all || !p.held {
+			c.closePortal(name)
+		}
 	}
 }

@@ -1,13 +1,9 @@
 // Package postgres speaks the Postgres protocol, so that its clients and the
 // dashboards built on them can query Ballpark.
 //
-// The SQL is still DuckDB's. Three things stand between a client's statement and
-// its session of the gate:
-//
-//   - commands, such as BEGIN, SET and SHOW, which a connection answers itself;
-//   - translate, which turns a query on pg_catalog into one on constants, so that it
-//     goes through the same sandbox and limits as any other;
-//   - types, which gives each column and parameter a Postgres type.
+// A connection answers commands such as BEGIN, SET and FETCH itself. Package pgsql restates any other
+// statement in DuckDB's SQL, with the relations of package pgcatalog, and it then goes through the gate
+// as any client's does. The translation also names and types the columns and the parameters.
 package postgres
 
 import (
@@ -41,6 +37,7 @@ type Server struct {
 	tls       *tls.Config
 	variables variables
 	idleTime  time.Duration
+	started   time.Time
 
 	// draining ends when the server takes no more statements, and alive when it stops those that run.
 	draining, alive context.Context
@@ -60,7 +57,7 @@ func New(s *service.Service, config Config) (*Server, error) {
 	}
 	server := &Server{
 		Service: s, tls: config.TLS, variables: initialVariables(config.Defaults, zone),
-		conns: map[uint32]*conn{},
+		conns: map[uint32]*conn{}, started: time.Now(),
 	}
 	server.idleTime = config.IdleTime
 	server.alive, server.kill = context.WithCancel(context.Background())

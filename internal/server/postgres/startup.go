@@ -89,7 +89,8 @@ func (c *conn) login(startup *pgproto3.StartupMessage) error {
 	for name, value := range options {
 		if err == nil {
 			_, err = c.set(name, value)
-			if err != nil && strings.EqualFold(name, "timezone") { // drivers send their machine's unasked, and are told the real one
+			// Drivers send their machine's zone unasked. If its name is unknown, they are told the real one.
+			if err != nil && strings.EqualFold(name, "timezone") && failureOf(err).state != stateUnsupported {
 				c.notice("TimeZone stays " + c.values["timezone"] + ": " + err.Error())
 				err = nil
 			}

@@ -1,19 +1,23 @@
 package postgres
 
 import (
-	"database/sql"
+	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/ballpark-sql/ballpark"
+	"github.com/ballpark-sql/ballpark/internal/server/postgres/pgcatalog"
+	"github.com/ballpark-sql/ballpark/internal/sql/pgsql"
 )
 
 // encode writes a value of an answer in a format, or gives nil for NULL.
@@ -21,54 +25,125 @@ func (f field) encode(types *pgtype.Map, format int16, value any) ([]byte, error
 	if value == nil {
 		return nil, nil
 	}
-	if format == pgtype.TextFormatCode || f.category == "S" || f.oid == pgtype.JSONOID {
-		text, err := f.text(value)
+	oid := f.sent.OID
+	if format != pgtype.TextFormatCode && f.takes(value) {
+		return types.Encode(oid, format, value, []byte{})
+	}
+	text, err := f.text(value)
+	switch {
+	case err != nil || format == pgtype.TextFormatCode || f.sent.Category == "S" || oid == pgtype.JSONOID:
 		return append([]byte{}, text...), err
+	case oid == pgtype.JSONBOID:
+		return append([]byte{1}, text...), nil
+	default:
+		return recode(types, oid, pgtype.TextFormatCode, []byte(text))
 	}
-	switch value.(type) {
-	case ballpark.Eternity: // all three kinds of date scan it from text
-		eternal := map[uint32]sql.Scanner{
-			pgtype.DateOID: &pgtype.Date{}, pgtype.TimestampOID: &pgtype.Timestamp{},
-			pgtype.TimestamptzOID: &pgtype.Timestamptz{},
-		}[f.oid]
-		if err := eternal.Scan(f.Text(value)); err != nil {
-			return nil, err
-		}
-		value = eternal
-	case ballpark.Decimal, ballpark.JSON, string:
-		text, err := f.text(value)
-		if err != nil {
-			return nil, err
-		}
-		codec, _ := types.TypeForOID(f.oid)
-		if value, err = codec.Codec.DecodeValue(types, f.oid, pgtype.TextFormatCode, []byte(text)); err != nil {
-			return nil, err
-		}
-	}
-	return types.Encode(f.oid, format, value, []byte{})
 }
+
+// takes reports whether a value is one that pgtype writes in binary as it is.
+func (f field) takes(value any) bool {
+	switch value.(type) {
+	case int64:
+		return f.sent.Category == "N"
+	case float64:
+		return f.sent.OID == pgtype.Float8OID
+	case bool:
+		return f.sent.OID == pgtype.BoolOID
+	case time.Time:
+		return f.sent.Category == "D"
+	default:
+		return false
+	}
+}
+
+// recode turns a value in one format into the other.
+func recode(types *pgtype.Map, oid uint32, format int16, raw []byte) ([]byte, error) {
+	var value any
+	var err error
+	t, known := types.TypeForOID(oid)
+	if !known {
+		return nil, errors.New("its type is not known, so send it as text")
+	} else if _, isArray := t.Codec.(*pgtype.ArrayCodec); isArray {
+		var array pgtype.Array[any] // which keeps the dimensions
+		err = types.Scan(oid, format, raw, &array)
+		value = array
+	} else {
+		value, err = t.Codec.DecodeValue(types, oid, format, raw)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if eternity, is := value.(pgtype.InfinityModifier); is {
+		value = map[uint32]any{
+			pgtype.DateOID:        pgtype.Date{InfinityModifier: eternity, Valid: true},
+			pgtype.TimestampOID:   pgtype.Timestamp{InfinityModifier: eternity, Valid: true},
+			pgtype.TimestamptzOID: pgtype.Timestamptz{InfinityModifier: eternity, Valid: true},
+		}[oid]
+	}
+	return types.Encode(oid, pgtype.BinaryFormatCode-format, value, []byte{})
+}
+
+var (
+	negativeOne   = regexp.MustCompile(`(-1 (year|mon|day))\b`)
+	afterNegative = regexp.MustCompile(`(-\d+ \w+) (\d)`)
+)
 
 // text writes a value as Postgres does.
 func (f field) text(value any) (string, error) {
 	switch v := value.(type) {
 	case bool:
 		return strconv.FormatBool(v)[:1], nil
+	case int64:
+		if f.nameOf != nil {
+			return f.nameOf(v), nil
+		}
+		return strconv.FormatInt(v, 10), nil
+	case float32:
+		return f.floatText(float64(v), 32), nil
+	case float64:
+		return f.floatText(v, 64), nil
 	case time.Time:
-		return timeText(f.oid, v), nil
+		return timeText(f.sent.OID, v), nil
 	case ballpark.JSON:
-		if f.category == "A" {
-			return arrayText(v), nil
+		if f.sent.Category == "A" {
+			return f.arrayText(v)
 		}
 	case string:
-		switch f.oid {
-		case pgtype.IntervalOID:
-			return strings.Replace(v, "month", "mon", 1), nil
-		case pgtype.ByteaOID: // DuckDB escapes bytes as Go does, and quotes too
+		switch f.Type.Name {
+		case "interval":
+			return afterNegative.ReplaceAllString(negativeOne.ReplaceAllString(strings.Replace(v, "month", "mon", 1), "${1}s"), "$1 +$2"), nil
+		case "bytea": // DuckDB escapes bytes as Go does, and quotes too
 			data, err := strconv.Unquote(`"` + v + `"`)
 			return `\x` + hex.EncodeToString([]byte(data)), err
+		case "bpchar":
+			return v + strings.Repeat(" ", max(0, min(f.Type.Size, maxPadding)-utf8.RuneCountInString(v))), nil
 		}
+		return v, nil
 	}
-	return f.Text(value), nil
+	return fmt.Sprint(value), nil
+}
+
+// maxPadding is the most that a char(n) is padded to. Those spaces are not counted with the result.
+const maxPadding = 4096
+
+func (f field) floatText(x float64, bits int) string {
+	size, large := math.Abs(x), 1e15
+	if bits == 32 {
+		large = 1e6
+	}
+	switch {
+	case math.IsInf(x, 0):
+		return strings.TrimPrefix(strconv.FormatFloat(x, 'f', -1, 64), "+") + "inity"
+	case f.Type.Name == "numeric":
+		if len(strconv.FormatFloat(size, 'e', -1, 64)) > len("1.234567890123456e+00") { // its 17th digit is binary's, and not the number's
+			x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 14, 64), 64)
+		}
+		return strconv.FormatFloat(x+0, 'f', -1, 64)
+	case size == 0 || size >= 1e-4 && size < large:
+		return strconv.FormatFloat(x, 'f', -1, bits)
+	default:
+		return strconv.FormatFloat(x, 'e', -1, bits)
+	}
 }
 
 func timeText(oid uint32, t time.Time) string {
@@ -78,7 +153,10 @@ func timeText(oid uint32, t time.Time) string {
 	} else if _, offset := t.Zone(); oid == pgtype.TimestamptzOID {
 		layout += "-07"
 		if offset%3600 != 0 {
-			layout += ":00:00"
+			layout += ":00"
+		}
+		if offset%60 != 0 {
+			layout += ":00"
 		}
 	}
 	if year < 1 {
@@ -89,96 +167,66 @@ func timeText(oid uint32, t time.Time) string {
 }
 
 var (
-	scalarsToArray = strings.NewReplacer("[", "{", "]", "}", "null", "NULL", "true", "t", "false", "f", `"`, "")
+	needsQuotes    = regexp.MustCompile(`(?i)^(null)?$|[\s",{}\\]`)
 	elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	// notFinite finds the numbers that DuckDB's JSON has and the standard lacks.
+	notFinite = regexp.MustCompile(`-?Infinity|NaN`)
 )
 
-// arrayText rewrites a flat list.
-func arrayText(list ballpark.JSON) string {
-	var texts []*string
-	if json.Unmarshal([]byte(list), &texts) != nil {
-		return scalarsToArray.Replace(string(list))
+// arrayText rewrites a list.
+func (f field) arrayText(list ballpark.JSON) (string, error) {
+	text := []byte(list)
+	if strings.HasPrefix(f.Type.Name, "float") || f.Type.Name == "numeric" {
+		text = notFinite.ReplaceAll(text, []byte(`"$0"`))
 	}
-	elements := make([]string, len(texts))
-	for i, text := range texts {
-		elements[i] = "NULL"
-		if text != nil {
-			elements[i] = `"` + elementEscaper.Replace(*text) + `"`
-		}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var elements []any
+	if err := decoder.Decode(&elements); err != nil {
+		return "", err
 	}
-	return "{" + strings.Join(elements, ",") + "}"
+	return f.elementsText(elements)
 }
 
-// maxDigits stops a few bytes of a binary numeric from becoming a vast literal.
-const maxDigits = 400
-
-// zoneSuffix is the offset that JDBC adds to every date and time.
-var zoneSuffix = regexp.MustCompile(`( |(:\d\d(\.\d+)?))(Z|[-+]\d\d(:\d\d){0,2})$`)
+func (f field) elementsText(elements []any) (_ string, err error) {
+	texts := make([]string, len(elements))
+	for i, element := range elements {
+		switch v := element.(type) {
+		case nil:
+			texts[i] = "NULL"
+		case []any:
+			texts[i], err = f.elementsText(v)
+		case json.Number:
+			texts[i] = string(v)
+			if n, notWhole := v.Int64(); notWhole == nil {
+				texts[i], err = f.text(n)
+			} else if strings.HasPrefix(f.Type.Name, "float") {
+				texts[i] = strings.TrimSuffix(texts[i], ".0")
+			}
+		default:
+			if texts[i], err = f.text(v); needsQuotes.MatchString(texts[i]) {
+				texts[i] = `"` + elementEscaper.Replace(texts[i]) + `"`
+			}
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return "{" + strings.Join(texts, ",") + "}", nil
+}
 
 // decode reads a parameter.
-func decode(types *pgtype.Map, oid uint32, format int16, raw []byte) (any, error) {
-	t, known := types.TypeForOID(oid)
-	target := sqlType(oid)
+func decode(types *pgtype.Map, oid uint32, format int16, raw []byte) (p pgsql.Param, err error) {
+	p.Type = pgcatalog.Numbered(oid)
 	switch {
-	case raw == nil && target == "":
-		return nil, nil
 	case raw == nil:
-		return ballpark.Typed{Type: target}, nil
-	case !known && format != pgtype.TextFormatCode:
-		return nil, errors.New("its type is not known, so send it as text")
-	case !known:
-		return string(raw), nil
+		return p, nil
+	case format == pgtype.TextFormatCode || p.Type.Name != "" && pgcatalog.Sent(p.Type).Category == "S" || oid == pgtype.JSONOID:
+	case oid == pgtype.JSONBOID:
+		raw = bytes.TrimPrefix(raw, []byte{1})
+	default:
+		raw, err = recode(types, oid, format, raw)
 	}
-	if array, isArray := t.Codec.(*pgtype.ArrayCodec); isArray {
-		return decodeArray(types, t.OID, array.ElementType.OID, format, raw)
-	}
-
-	var value any = string(raw)
-	category := typeOf(target).category
-	if format != pgtype.TextFormatCode || category != "D" && category != "T" { // DuckDB reads more spellings of these
-		var err error
-		if value, err = t.Codec.DecodeDatabaseSQLValue(types, oid, format, raw); err != nil {
-			return nil, err
-		}
-	}
-	switch v := value.(type) {
-	case []byte:
-		if oid != pgtype.ByteaOID {
-			return string(v), nil
-		}
-	case time.Time:
-		if oid == pgtype.TimestamptzOID {
-			v = v.UTC()
-		}
-		return ballpark.Typed{Value: timeText(oid, v), Type: target}, nil
-	case string:
-		switch {
-		case category == "N" && len(v) > maxDigits:
-			return nil, fmt.Errorf("a number may have %d digits", maxDigits)
-		case category == "N":
-			return ballpark.Decimal(v), nil
-		case category == "D" && oid != pgtype.TimestamptzOID:
-			return ballpark.Typed{Value: zoneSuffix.ReplaceAllString(v, "$2"), Type: target}, nil
-		case target != "":
-			return ballpark.Typed{Value: v, Type: target}, nil
-		}
-	}
-	return value, nil
-}
-
-func decodeArray(types *pgtype.Map, oid, element uint32, format int16, raw []byte) (any, error) {
-	var array pgtype.Array[pgtype.UndecodedBytes]
-	if err := types.Scan(oid, format, raw, &array); err != nil {
-		return nil, err
-	} else if len(array.Dims) > 1 {
-		return nil, errors.New("an array must have one dimension")
-	}
-	values := make([]any, len(array.Elements))
-	for i, raw := range array.Elements {
-		var err error
-		if values[i], err = decode(types, element, format, raw); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
+	p.Text = new(string(raw))
+	return p, err
 }

@@ -101,6 +101,11 @@ func (s *Service) Query(
 	return answer, err
 }
 
+// Failed logs and counts a statement that failed before it reached a session.
+func (s *Service) Failed(ctx context.Context, protocol Protocol, sql string, err *ballpark.Error) {
+	s.record(ctx, protocol, sql, time.Now(), nil, err)
+}
+
 // errAbandoned is the outcome of a statement whose client wanted no more of its rows.
 var errAbandoned = &ballpark.Error{Code: ballpark.CodeCancelled, Message: "the client did not read all the rows"}
 

@@ -23,6 +23,8 @@ public class Client {
       show("schemas", meta.getSchemas(), "TABLE_SCHEM");
       show("tables", meta.getTables(null, "public", "%", new String[] {"TABLE", "VIEW"}), "TABLE_NAME", "TABLE_TYPE");
       show("columns", meta.getColumns(null, "public", "trips", "%"), "COLUMN_NAME", "TYPE_NAME", "DATA_TYPE", "DECIMAL_DIGITS");
+      show("an escaped name", meta.getColumns(null, "public", "City\\ Names", "it_s\\ in"), "COLUMN_NAME");
+      System.out.println("keywords: " + meta.getSQLKeywords().contains("ilike"));
       show("primary keys", meta.getPrimaryKeys(null, "public", "trips"), "COLUMN_NAME");
       show("foreign keys", meta.getImportedKeys(null, "public", "trips"), "FKCOLUMN_NAME");
       show("indexes", meta.getIndexInfo(null, "public", "trips", false, true), "INDEX_NAME");

@@ -54,7 +54,7 @@ func last(next func() event) event {
 
 func TestRoutes(t *testing.T) {
 	slow.Test(t)
-	site := serve(t, openDemo(t), ballpark.Policy{Queries: 1, ResultBytes: 1 << 20}).URL
+	site := serve(t, openDemo(t), ballpark.Policy{Queries: 1, Wait: 1, ResultBytes: 1 << 20}).URL
 	api := site + "/api/workbench/"
 	id, next := begin(t, api, "SELECT range AS n FROM range(1500)")
 	if v := last(next).View; len(v.Rows) != shownRows || v.Count != "1,500 rows" || len(v.Notes) != 1 {

@@ -39,6 +39,8 @@ func (p *planner) formula(e *syntax.Expr) finish.Formula {
 		if cast, known := castTo(t); known {
 			return finish.Typed(finish.Apply(cast, p.formula(e.Args[0]), finish.Constant(nil)), t)
 		}
+	case e.Op == syntax.Call && e.Name == "//" && len(e.Args) == 2:
+		return p.strictQuotient(e)
 	case e.Op == syntax.Call:
 		if ratio := p.ratio(e); ratio != nil {
 			return ratio
@@ -49,6 +51,24 @@ func (p *planner) formula(e *syntax.Expr) finish.Formula {
 	}
 	p.refuse("bounds cannot be carried through %s", e.Brief())
 	return nil
+}
+
+// strictQuotient plans //, which truncates a quotient of integers, and fails on zero. A quotient that
+// may be infinite is therefore unknown, so that an exact run has the last word.
+func (p *planner) strictQuotient(e *syntax.Expr) finish.Formula {
+	t := p.typeOfFormula(e)
+	truncate, _ := interval.Function("trunc", 1)
+	strict := func(a, none interval.Interval) interval.Interval {
+		switch {
+		case !a.Empty() && !a.Finite():
+			return interval.Anything
+		case t.Integer():
+			return truncate(a, none)
+		default:
+			return a
+		}
+	}
+	return finish.Typed(finish.Apply(strict, p.formula(syntax.New(syntax.Call, "/", e.Args...)), finish.Constant(nil)), t)
 }
 
 // call plans a function of formulas, with bounds that hold what DuckDB computes in the function's own type.

@@ -61,7 +61,7 @@ func (r *Rewriter) Lift(b *block.Block) *block.Block {
 // arithmetic reports whether e is a calculation on aggregates and numbers alone.
 // It is best kept whole, since a ratio is bounded more tightly than its parts.
 func arithmetic(e *syntax.Expr) bool {
-	operator := e.Op == syntax.Call && slices.Contains([]string{"+", "-", "*", "/", "nullif"}, e.Name) ||
+	operator := e.Op == syntax.Call && slices.Contains([]string{"+", "-", "*", "/", "//", "nullif"}, e.Name) ||
 		e.Op == syntax.Cast && e.Name == string(duck.Double)
 	return operator && !e.Constant() && !e.Any(countsDistinct) && !slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool {
 		return arg.Op != syntax.Number && !arg.Aggregate() && !arithmetic(arg)

@@ -89,7 +89,7 @@ func (c *cursor) startsClause() bool {
 	case !c.couldHaveEnded():
 		return false
 	case c.sees("within"):
-		return c.peek(1).kind == numberToken || c.peek(1).is("-")
+		return c.peek(1).kind == numberToken || c.peek(1).is("-") || c.peek(1).isParameter()
 	case c.sees("exact"):
 		after := cursor{c.tokens, c.at + 1}
 		return after.done() || !after.sees("exact") && after.startsClause()

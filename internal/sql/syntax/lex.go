@@ -2,7 +2,7 @@
 //
 // Ballpark's own words are the clauses that follow a query and a few commands.
 // This package cuts them off with a tokeniser and has DuckDB parse the rest, so
-// there is no second SQL parser. Cutting never moves a byte: a position in
+// the planner needs no parser of its own. Cutting never moves a byte: a position in
 // Statement.SQL is the same position in the text that the user wrote.
 package syntax
 

@@ -47,3 +47,18 @@ func (t Token) IsParameter() bool { return t.isParameter() }
 func (t Token) IsDigits() bool {
 	return t.kind == numberToken && strings.Count(t.text, ".") < 2 && strings.Trim(t.text, "0123456789.") == ""
 }
+
+// IsOpen reports whether the token is a string, a name or a comment that never closes.
+func (t Token) IsOpen() bool { return t.kind == openToken }
+
+// FirstClause gives the number of the token at which a query's clauses start, or len(tokens) if it has none.
+func FirstClause(tokens []Token) int {
+	c := cursor{tokens: make([]token, len(tokens)), at: min(1, len(tokens))}
+	for i, t := range tokens {
+		c.tokens[i] = t.token
+	}
+	for !c.done() && !c.startsClause() {
+		c.next()
+	}
+	return c.at
+}

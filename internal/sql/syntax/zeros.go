@@ -23,7 +23,7 @@ const (
 
 // keepEqual are the functions that give equal numbers for equal numbers.
 var keepEqual = set(`+ - * abs cbrt ceil ceiling coalesce exp floor greatest ifnull isfinite isinf isnan least
-	ln log10 log2 nullif round sign sqrt trunc`)
+	ln log10 log2 nullif round round_even sign sqrt trunc`)
 
 func (e *Expr) likeness(floating func(*Expr) bool) likeness {
 	if floating(e) {

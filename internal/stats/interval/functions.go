@@ -34,7 +34,7 @@ var (
 	binary = map[string]Func{
 		"+": Add, "-": Subtract, "*": Multiply, "/": Divide,
 		"pow": power, "power": power, "^": power, "**": power,
-		"round": Round, "nullif": nullIf,
+		"round": Round, "round_even": Round, "nullif": nullIf,
 	}
 	variadic = map[string]Func{
 		"coalesce": coalesce, "ifnull": coalesce,
