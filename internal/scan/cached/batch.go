@@ -29,6 +29,7 @@ type scratch struct {
 	floats   stack[kernel.Numbers[float64]]
 	masks    stack[kernel.Mask]
 	lists    stack[kernel.List]
+	waiting  [3]siftedTile
 }
 
 // A batch is the n rows of a tile that a mask has. Its vectors have just those, in order.

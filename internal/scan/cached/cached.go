@@ -206,7 +206,7 @@ func (p *Program) Run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		c.account.Close()
 	}
-	if errors.Is(err, errSparse) {
+	if errors.Is(err, errAsKeys) {
 		return p.runExpanded(ctx)
 	}
 	if errors.Is(err, errTooLarge) { // so that no other query waits for work that is given up

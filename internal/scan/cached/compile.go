@@ -41,6 +41,8 @@ func specID(spec column.Spec) string {
 type plan struct {
 	filter allOf
 	keys   []*view
+	// own has the columns of the pass's table, but not those of dimensions.
+	own []*column.Column
 	// subsets[0] is all the rows that pass the filter.
 	subsets []*subset
 	tallies []*tally

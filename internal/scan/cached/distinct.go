@@ -9,8 +9,9 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/sql/cells"
 )
 
-// errSparse says that bit sets would be nearly empty, so the values to count are better taken for keys.
-var errSparse = errors.New("too few rows for a bit set in each cell")
+// errAsKeys says that the values to count are better taken for keys. Either bit sets would be nearly
+// empty, or they would be so small that each row waits for the last one's store.
+var errAsKeys = errors.New("bit sets do not suit the values")
 
 const (
 	// Bits are allocated a block at a time, when one is first set. Where a table is in the order of
@@ -20,6 +21,8 @@ const (
 	slabBlocks = 128
 	// All the cells may have mostBits, and past fewBits only so many for each row.
 	mostBits, fewBits, bitsPerRow = 1 << 37, 1 << 24, 512
+	// Values are taken for keys if the table has keyedRows for each combination of them and the keys.
+	keyedRows = 1024
 )
 
 type block [blockWords]uint64

@@ -40,7 +40,7 @@ func newGrouping(keys []*view) (*grouping, error) {
 
 // replicate gives each cell of a dense grouping more slots, while they are few beside the table's rows.
 func (g *grouping) replicate(rows int64) {
-	const mostReplicas, mostSlots = 8, 1 << 14
+	const mostReplicas, mostSlots = 16, 1 << 15
 	for g.replicas < mostReplicas && 2*g.numbers*uint64(g.replicas) <= min(mostSlots, uint64(rows)/laneRows) {
 		g.replicas *= 2
 	}

@@ -78,13 +78,12 @@ func (l *lane) run(ctx context.Context, parts []column.Part, stretches iter.Seq[
 	}
 	s := &scratch{}
 	b, narrower := &batch{scratch: s}, &batch{scratch: s}
-	for at := range stretches {
+	for first := range stretches {
 		if err := turns.Wait(ctx); err != nil {
 			return err
 		}
-		part := parts[at.Part]
-		for end := min(at.Tile+stretchTiles, part.Tiles()); at.Tile < end; at.Tile++ {
-			if err := l.scan(at, part.RowsOf(at.Tile), b, narrower); err != nil {
+		for tile := range l.sifted(s, parts[first.Part], first) {
+			if err := l.scan(tile, b, narrower); err != nil {
 				return err
 			}
 		}
@@ -92,19 +91,75 @@ func (l *lane) run(ctx context.Context, parts []column.Part, stretches iter.Seq[
 	return nil
 }
 
-// scan accumulates the first rows of a tile. It overwrites two batches.
-func (l *lane) scan(at column.Place, rows int, b, narrower *batch) error {
+// A siftedTile has the rows that may pass the filter, and the predicates that they have yet to pass.
+type siftedTile struct {
+	at   column.Place
+	mask kernel.Mask
+	rest allOf
+	// listed has those rows, in buffer, if they are few.
+	listed []uint16
+	buffer kernel.List
+}
+
+// sifted yields the tiles of a stretch that zones do not rule out. Reading a few rows of a tile is mostly
+// waiting for memory, so once few are left it has them fetched, and sifts on for a little before it yields that tile.
+func (l *lane) sifted(s *scratch, part column.Part, at column.Place) iter.Seq[*siftedTile] {
+	return func(yield func(*siftedTile) bool) {
+		const ahead = len(s.waiting)
+		waiting := &s.waiting
+		sifted, yielded := 0, 0
+		for end := min(at.Tile+stretchTiles, part.Tiles()); at.Tile < end || yielded < sifted; at.Tile++ {
+			if at.Tile < end && l.sift(s, at, part.RowsOf(at.Tile), &waiting[sifted%ahead]) {
+				sifted++
+			}
+			if sifted-yielded == ahead || at.Tile >= end {
+				if !yield(&waiting[yielded%ahead]) {
+					return
+				}
+				yielded++
+			}
+		}
+	}
+}
+
+// sift starts on the first rows of a tile, and reports whether any may pass.
+func (l *lane) sift(s *scratch, at column.Place, rows int, t *siftedTile) bool {
+	const zonesAhead = 8
 	v := l.filter.judge(at)
 	if v == none {
-		return nil
+		return false
+	}
+	for _, c := range l.own {
+		c.FetchZone(column.Place{Part: at.Part, Tile: at.Tile + zonesAhead})
 	}
 	l.examined += int64(rows)
-	b.at, narrower.at = at, at
-	b.mask.First(rows)
-	if v == some {
-		l.filter.narrow(b.scratch, at, &b.mask)
+	t.at, t.rest, t.listed = at, l.filter, nil
+	t.mask.First(rows)
+	if v == all {
+		t.rest = nil
 	}
+	for ; len(t.rest) > 0 && rows > sparseRows; t.rest = t.rest[1:] {
+		t.rest[0].narrow(s, at, &t.mask)
+		rows = t.mask.Count()
+	}
+	if rows > 0 && rows <= sparseRows {
+		t.listed = t.mask.List(&t.buffer)
+		for _, c := range l.own {
+			c.Tile(at).Fetch(t.listed)
+		}
+	}
+	return rows > 0
+}
+
+// scan accumulates the rows of a tile that pass the filter. It overwrites two batches.
+func (l *lane) scan(t *siftedTile, b, narrower *batch) error {
+	at := t.at
+	b.at, narrower.at, b.mask = at, at, t.mask
+	t.rest.narrow(b.scratch, at, &b.mask)
 	b.choose()
+	if b.n == len(t.listed) {
+		b.listed = t.listed
+	}
 	if b.n == 0 {
 		return nil
 	}

@@ -99,11 +99,15 @@ func (c *compiler) group() (*grouping, error) {
 	passing := sync.OnceValue(c.passing)
 	g.dense = g.dense && (slots <= smallDomain || slots <= 4*passing()) || len(c.keys) == 0
 	var width uint64
+	combinations := float64(g.numbers)
 	for _, t := range c.tallies {
-		width += t.bits
+		width, combinations = width+t.bits, combinations*float64(max(1, t.bits))
+	}
+	if width > 0 && combinations <= min(smallDomain, float64(c.pass.Table.Files.Rows())/keyedRows) {
+		return nil, errAsKeys
 	}
 	if bits := g.numbers * width; width > 0 && (!g.dense || bits > mostBits || bits > fewBits && bits > bitsPerRow*passing()) {
-		return nil, errSparse
+		return nil, errAsKeys
 	}
 	switch {
 	case g.dense && marking:

@@ -111,6 +111,9 @@ func (c *compiler) open(spec column.Spec) (*view, error) {
 		v.root, v.domain = &columnRoot{loaded, p}, p
 	}
 	c.columns, c.opened[specID(spec)] = append(c.columns, loaded), v
+	if spec.Table == c.pass.Table {
+		c.own = append(c.own, loaded)
+	}
 	return v, nil
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 	"github.com/ballpark-sql/ballpark/internal/scan/cache"
+	"github.com/ballpark-sql/ballpark/internal/scan/kernel"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
@@ -64,6 +65,13 @@ type Place struct{ Part, Tile int }
 
 // Tile views one.
 func (c *Column) Tile(at Place) Tile { return c.pieces[at.Part].tile(at.Tile) }
+
+// FetchZone starts to load the zone of a tile, if its part has such a tile.
+func (c *Column) FetchZone(at Place) {
+	if zones := c.pieces[at.Part].zones; at.Tile < len(zones) {
+		kernel.Fetch(bytesOf(zones[at.Tile:]), 0, maskLines[:1])
+	}
+}
 
 // Intact reports whether all the column's files are as they were. If not, the next Load opens them afresh.
 func (c *Column) Intact() bool {

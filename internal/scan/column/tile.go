@@ -80,6 +80,17 @@ func (t Tile) Unpack(codes *kernel.Codes, rows []uint16, add uint32) {
 	}
 }
 
+// Fetch starts to load what reading some rows will need.
+func (t Tile) Fetch(rows []uint16) {
+	if t.Nulls != nil {
+		kernel.Fetch(bytesOf(t.Nulls[:]), 1, maskLines[:])
+	}
+	kernel.Fetch(t.packed, int(t.Width), rows)
+}
+
+// maskLines has a row in each line of the processor's cache that a mask may lie in.
+var maskLines = [...]uint16{0, 512, 1024, 1536, kernel.Rows - 1}
+
 // Within keeps the rows of a Wide tile whose Steps are from lo to hi.
 func (t Tile) Within(m *kernel.Mask, lo, hi uint64) {
 	kernel.WithinWide(m, (*kernel.Wide)(t.packed), lo, hi)

@@ -9,7 +9,11 @@
 // no kernel reaches outside its arguments.
 package kernel
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
 
 // Rows is the size of a tile.
 const Rows = 2048
@@ -23,15 +27,25 @@ type Numbers[T int64 | float64] [Rows]T
 // A Mask has a bit for each row.
 type Mask [Rows / 64]uint64
 
+var everyRow = Mask(slices.Repeat([]uint64{math.MaxUint64}, Rows/64))
+
 // First sets just the bits of the first n rows.
 func (m *Mask) First(n int) {
+	if n >= Rows {
+		*m = everyRow
+		return
+	}
 	for i := range m {
 		m[i] = 1<<max(0, n-64*i) - 1
 	}
 }
 
 // Count is the number of bits that are set.
-func (m *Mask) Count() (n int) {
+func (m *Mask) Count() int { return count(m) }
+
+var count = countPortably
+
+func countPortably(m *Mask) (n int) {
 	for _, word := range m {
 		n += bits.OnesCount64(word)
 	}

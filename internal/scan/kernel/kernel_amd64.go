@@ -28,7 +28,7 @@ func init() {
 	Add, Subtract, Multiply, Divide = addAVX, subtractAVX, multiplyAVX, divideAVX
 	WithinWide, unpackWide, Floats = withinWideAVX, unpackWideAVX, floatsAVX
 	Widen, CompactWide, Periods = widenAVX, compactWideAVX, periodsVectors
-	list, extractWord, AddPairs = listBMI, extractWordBMI, addPairsAVX
+	count, list, extractWord, AddPairs, Fetch = countPOPCNT, listBMI, extractWordBMI, addPairsAVX, prefetch
 }
 
 // A layout locates eight packed values, four in each half of a vector.
@@ -148,3 +148,9 @@ func floatsAVX(numbers *Numbers[float64], ordinals *Numbers[int64], n int)
 func listBMI(rows *List, m *Mask) (n int)
 
 func extractWordBMI(word, rows uint64) uint64
+
+//go:noescape
+func prefetch(packed []byte, width int, rows []uint16)
+
+//go:noescape
+func countPOPCNT(m *Mask) (n int)

@@ -564,3 +564,40 @@ TEXT ·periodsAVX(SB), NOSPLIT, $0-48
 	VBROADCASTSD inverse+40(FP), Y7
 	EACH(PERIODS, 4)
 	RET
+
+TEXT ·prefetch(SB), NOSPLIT, $0-56
+	MOVQ packed_base+0(FP), SI
+	MOVQ width+24(FP), DX
+	MOVQ rows_base+32(FP), BX
+	MOVQ rows_len+40(FP), CX
+	XORQ AX, AX
+	JMP  test
+
+loop:
+	MOVWLZX    (BX)(AX*2), R8
+	IMULQ      DX, R8
+	SHRQ       $3, R8
+	PREFETCHT0 (SI)(R8*1)
+	INCQ       AX
+
+test:
+	CMPQ AX, CX
+	JLT  loop
+	RET
+
+#define COUNT_ONE(i) \
+	POPCNTQ (8*i)(SI), DX \
+	ADDQ    DX, AX
+
+TEXT ·countPOPCNT(SB), NOSPLIT, $0-16
+	MOVQ m+0(FP), SI
+	XORQ AX, AX
+	MOVQ $(const_Rows/512), CX
+
+loop:
+	EIGHT(COUNT_ONE)
+	ADDQ $64, SI
+	DECQ CX
+	JNZ  loop
+	MOVQ AX, n+8(FP)
+	RET

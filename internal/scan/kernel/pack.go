@@ -3,6 +3,7 @@ package kernel
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 const (
@@ -51,10 +52,17 @@ func unpackPortably(codes *Codes, packed []byte, width int, add uint32) {
 
 // Pick is Unpack for just some rows.
 func Pick(codes *Codes, packed []byte, width int, add uint32, rows []uint16) {
+	_ = packed[Rows/8*width+Slack-1]
+	first, mask := unsafe.Pointer(&packed[0]), uint64(1)<<width-1
 	for i, row := range rows {
-		codes[i] = valueAt(packed, uint(row), uint(width)) + add
+		bit := uint(row) % Rows * uint(width)
+		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(first, bit/8))[:])
+		codes[uint(i)%Rows] = uint32(word>>(bit%8)&mask) + add
 	}
 }
+
+// Fetch has the processor start to load the packed values of some rows. The portable form does nothing.
+var Fetch = func(packed []byte, width int, rows []uint16) {}
 
 func valueAt(packed []byte, row, width uint) uint32 {
 	bit := row * width
