@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/source/home"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
-	"github.com/ballpark-sql/ballpark/internal/store/summary"
 )
 
 // reduce restates the query over cells. It is nil if that cannot be done, or not without running a subquery.
@@ -73,8 +71,9 @@ func (x *execution) fromCells(ctx context.Context, within reach) (*Result, error
 	if _, refused := errors.AsType[*duck.Error](err); refused && reduction.Repeats() {
 		x.executor.collector.learn(x.subject(tooManyCells))
 	}
-	if within == bothRungs && all.summarised() {
-		return x.fromCells(ctx, cacheAlone)
+	if all.summarised() {
+		x.summariesFail = true
+		return x.fromCells(ctx, within)
 	}
 	return nil, nil
 }
@@ -121,47 +120,3 @@ func (x *execution) withCells(ctx context.Context, r *plan.Reduction, use func(s
 	return all.rungs()
 }
 
-// shape is the same for statements that differ only in the literals of their filters, and in their time limits.
-func (x *execution) shape() string {
-	return fmt.Sprint(x.statement.Query.Outline(), x.clauses.Promise(), x.clauses.Confidence, x.clauses.IgnoreBelow)
-}
-
-// rehearsed reports whether the samples have been read to their end for a query of this shape, and so are likely to be in memory.
-func (x *execution) rehearsed(ctx context.Context) bool {
-	library := x.samples[0].Library()
-	all, _ := library.All(ctx)
-	subjects := []string{summary.Settled(library, x.shape()).Subject, summary.Unsettled(library, x.shape(), false).Subject}
-	marks := func(s *catalog.Statistic) bool { return slices.Contains(subjects, s.Subject) }
-	library.Use(x.statement.Began, marks)
-	return slices.ContainsFunc(all, marks)
-}
-
-// beforeSamples says which rungs to try first. Cells come before the samples where those have left
-// such a query open before, or where it has only a time limit, which they would use up.
-func (x *execution) beforeSamples(ctx context.Context) reach {
-	if !x.clauses.Targeted() {
-		return quickRungs
-	}
-	library := x.samples[0].Library()
-	all, _ := library.All(ctx)
-	if !slices.ContainsFunc(all, func(s *catalog.Statistic) bool { return s.Unsettled }) {
-		return noRungs
-	}
-	subject := summary.Unsettled(library, x.shape(), false).Subject
-	marks := func(s *catalog.Statistic) bool { return s.Subject == subject }
-	library.Use(x.statement.Began, marks)
-	switch i := slices.IndexFunc(all, marks); {
-	case i < 0:
-		return noRungs
-	case (all[i].Hopeless || x.cold()) && x.clauses.TimeLimit == 0:
-		return bothRungs
-	default:
-		return quickRungs
-	}
-}
-
-// cold reports whether the samples would have to be read from disk, at about the cost of a pass over the cache. Counting distinct values costs that far more.
-func (x *execution) cold() bool {
-	return x.inline && x.costs.Noticeable(x.plan.Root.Scans()[0].Table) &&
-		!slices.ContainsFunc(x.plan.Root.Scans(), func(s *plan.Scan) bool { return s.Distinct != "" || s.PerKey != nil })
-}

@@ -73,6 +73,11 @@ func (Costs) Crowded(cells int64, table *catalog.Snapshot) bool { return 8*cells
 // Noticeable reports whether a pass over a table takes longer than a command needs to start.
 func (Costs) Noticeable(table *catalog.Snapshot) bool { return table.Files.Rows() >= 1<<22 }
 
+// Brief reports whether a pass over so many cached columns of a table takes no longer than a few cold looks at its samples.
+func (Costs) Brief(table *catalog.Snapshot, columns int) bool {
+	return table.Files.Rows()*int64(columns) <= 1<<29
+}
+
 // cheaper is a refine.Options.Cheaper for a frame. It asks the store and the files only once the looks have cost something.
 func (x *execution) cheaper(ctx context.Context, frame *access.Frame) func(effort float64) string {
 	const (
@@ -87,7 +92,7 @@ func (x *execution) cheaper(ctx context.Context, frame *access.Frame) func(effor
 		return nil
 	}
 	unskipped := sync.OnceValue(func() float64 { return frame.Unskipped(ctx) })
-	cached := sync.OnceValue(func() bool { return !x.rehearsal && !x.rehearsed(ctx) && x.atHand(ctx) != nil })
+	cached := sync.OnceValue(func() bool { return !x.rehearsal && x.findMark(ctx) == nil && x.atHand(ctx) != nil })
 	return func(effort float64) string {
 		switch {
 		case effort <= 2*refine.LookRows:

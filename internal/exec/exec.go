@@ -137,8 +137,10 @@ type execution struct {
 	uncached []*cells.Pass
 	// scalarParts are those of its scalar subqueries.
 	scalarParts []*plan.Part
-	// headless says that a head has proved too small for it.
-	headless bool
+	// headless says that a head has proved too small for it, and summariesFail that its summaries have not served.
+	headless, summariesFail bool
+	// unrehearsed says that it went to the cells first, for want of a mark.
+	unrehearsed bool
 	// reducible says that cells could answer it.
 	reducible bool
 	// cheapPass is its ownPass, once that has been weighed.

@@ -16,6 +16,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/sql/join"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
+	"github.com/ballpark-sql/ballpark/internal/store/collect"
 	"github.com/ballpark-sql/ballpark/internal/store/summary"
 )
 
@@ -52,14 +53,15 @@ func (x *execution) leaveGroundwork(result *Result) {
 			return err != nil
 		}})
 	}
-	slow := result.Scanned && (result.Rungs != summaryRung || result.Fallback != nil && x.plan != nil)
+	slow := result.Scanned && (result.Rungs != summaryRung || x.unrehearsed || result.Fallback != nil && x.plan != nil)
 	if x.finishedBy == "" && (!slow || !x.reducible && x.deferred == nil) {
 		return
 	}
 	again := Statement{Query: x.statement.Query, Risk: x.statement.Risk, Borders: x.statement.Borders, Took: took}
 	j := &job{subject: x.subject(prepared), run: func(ctx context.Context) bool {
-		final, _ := e.Prepare(ctx, again)
-		return final
+		final, err := e.Prepare(ctx, again)
+		_, readOnly := errors.AsType[collect.Unstorable](err)
+		return final || readOnly
 	}}
 	if x.uncached != nil { // it is worth another try, however lately the shape was prepared
 		j = &job{subject: x.subject(fillingFails), run: func(ctx context.Context) bool {

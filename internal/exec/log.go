@@ -143,20 +143,27 @@ func (e *Executor) collectPanels(ctx context.Context, now home.Table, wanted []c
 
 func (e *Executor) cacheLacked(ctx context.Context, table *catalog.Snapshot, lacked map[string]float64, progress func(string, float64)) error {
 	names := slices.SortedFunc(maps.Keys(lacked), func(a, b string) int { return cmp.Or(cmp.Compare(lacked[b], lacked[a]), strings.Compare(a, b)) })
-	pass := &cells.Pass{Table: table, Columns: table.Columns}
+	var kept []string
 	for i, name := range names {
 		column, found := catalog.FindColumn(table.Columns, name)
 		if e.Columns == nil || !found || !column.Type.Native() {
 			continue
 		}
 		progress("caching columns", float64(i)/float64(len(names)))
-		present := cells.Partial{Func: cells.Count, Filter: []*syntax.Expr{syntax.Col(column.Name).Present()}, Type: duck.BigInt}
-		pass.Partials = append(pass.Partials, present)
-		if err := e.fill(ctx, pass); errors.Is(err, cache.ErrFull) {
-			pass.Partials = pass.Partials[:len(pass.Partials)-1]
-		} else if err != nil {
+		if err := e.fill(ctx, passOver(table, append(kept, column.Name))); err == nil {
+			kept = append(kept, column.Name)
+		} else if !errors.Is(err, cache.ErrFull) {
 			return err
 		}
 	}
 	return nil
+}
+
+// passOver is a pass that needs just some columns of a table.
+func passOver(table *catalog.Snapshot, columns []string) *cells.Pass {
+	pass := &cells.Pass{Table: table, Columns: table.Columns}
+	for _, name := range columns {
+		pass.Partials = append(pass.Partials, cells.Partial{Func: cells.Count, Filter: []*syntax.Expr{syntax.Col(name).Present()}, Type: duck.BigInt})
+	}
+	return pass
 }

@@ -76,14 +76,13 @@ const (
 	noRungs    reach = iota
 	quickRungs       // summaries, and the cache where it can skip nearly every row
 	bothRungs
-	cacheAlone
 )
 
 // supplies finds one for each part, or gives nil.
 func (x *execution) supplies(ctx context.Context, r *plan.Reduction, within reach) (all supplies) {
 	for _, part := range r.Parts {
 		s, found := x.fromSummary(ctx, part)
-		if !found || within == cacheAlone {
+		if !found || x.summariesFail {
 			s, found = x.fromCache(ctx, part, within)
 		}
 		if !found {

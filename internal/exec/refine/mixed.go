@@ -36,18 +36,64 @@ func (o *Open) Finish(ctx context.Context, finisher Finisher) (Result, error) {
 		err = r.readOn(ctx)
 	}
 	for range maxFinishes {
-		if _, open := errors.AsType[*Open](err); !open || !r.finish(ctx, finisher) {
+		if _, open := errors.AsType[*Open](err); !open {
 			break
 		}
-		if err = r.judge(); err == nil && !r.met() {
-			err = r.readOn(ctx)
+		if groups := r.setAside(ctx); groups == nil || !r.finish(ctx, finisher, groups) {
+			return Result{Open: o}, ctx.Err()
 		}
+		err = r.resume(ctx)
 	}
 	return r.result(ctx, err)
 }
 
+// finishable is false, among other cases, where all the groups together have so few rows that the whole answer costs the same.
 func (r *run) finishable() bool {
-	return r.judged && r.model.Listed && len(r.frame.Plan.Keys) > 0 && !r.frame.Joins.FansOut() && !r.frame.Glimpsed()
+	rows := 0.0
+	for _, g := range r.groups {
+		rows += g.ListedRows
+	}
+	return r.judged && r.model.Listed && len(r.frame.Plan.Keys) > 0 && !r.frame.Joins.FansOut() && !r.frame.Glimpsed() &&
+		(r.tooLarge(rows) || r.frame.Uniform())
+}
+
+func (r *run) resume(ctx context.Context) error {
+	if err := r.judge(); err != nil || r.met() {
+		return err
+	}
+	return r.readOn(ctx)
+}
+
+// setAside gives the groups to finish, or nil if they are too many or too large. It first reads on as if they
+// had no rows, so that one pass serves any others that prove hopeless, and none is taken in vain. A ranking cannot do so.
+func (r *run) setAside(ctx context.Context) (aside []int) {
+	defer func(interim func(*Estimate)) { r.options.Interim = interim }(r.options.Interim)
+	r.options.Interim = nil // it would lack those groups
+	for range maxFinishes {
+		groups := r.hopeless()
+		for _, i := range groups {
+			r.finishedRows += r.groups[i].ListedRows
+		}
+		aside = append(aside, groups...)
+		if len(groups) == 0 || len(aside) > maxFinished || r.tooLarge(r.finishedRows) {
+			return nil
+		}
+		if r.rankings != nil {
+			return aside
+		}
+		for _, i := range groups {
+			r.groups[i].finished = true
+			r.groups[i].show(&r.rows[i], r.frame.Plan)
+		}
+		err := r.resume(ctx)
+		if err == nil {
+			return aside
+		}
+		if open, _ := errors.AsType[*Open](err); open == nil || open.Groups == nil {
+			return nil
+		}
+	}
+	return nil
 }
 
 // hopeless lists the open groups that would take most of the samples, or more.
@@ -70,16 +116,11 @@ func (r *run) tooLarge(rows float64) bool {
 	return finishedShare*rows > r.frame.Table.Rows() && !r.frame.Uniform()
 }
 
-// finish makes the hopeless groups exact, and reports whether it could.
-func (r *run) finish(ctx context.Context, finisher Finisher) bool {
-	groups := r.hopeless()
+// finish makes some groups exact, and reports whether it could.
+func (r *run) finish(ctx context.Context, finisher Finisher, groups []int) bool {
 	var keys [][]any
 	for _, i := range groups {
 		keys = append(keys, r.groups[i].Key)
-		r.finishedRows += r.groups[i].ListedRows
-	}
-	if len(groups) == 0 || len(groups) > maxFinished || r.tooLarge(r.finishedRows) {
-		return false
 	}
 	rows, ok := finisher(ctx, r.frame.Request.Plan, keys)
 	width, found := len(r.frame.Plan.Keys), map[*group][]any{}
@@ -93,6 +134,7 @@ func (r *run) finish(ctx context.Context, finisher Finisher) bool {
 	}
 	for _, i := range groups {
 		g := r.groups[i]
+		r.rows[i].Dropped = r.rows[i].Dropped && !g.finished // for being set aside
 		g.finished, g.values = true, found[g]
 		g.show(&r.rows[i], r.frame.Plan)
 	}
