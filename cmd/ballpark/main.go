@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/ballpark-sql/ballpark/internal/cli"
+	_ "github.com/ballpark-sql/ballpark/internal/cli/headstart"
 )
 
 func main() { os.Exit(cli.Main()) }

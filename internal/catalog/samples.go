@@ -48,6 +48,9 @@ type Samples struct {
 	Censuses []*Census `json:"censuses"`
 	// Distinct estimates the number of values in each column that has few.
 	Distinct map[string]int64 `json:"distinct"`
+	// Overlaps has the columns by which the files are more or less sorted, each with the chance that one
+	// row group's range holds the least value of another. It is nil in format 1.
+	Overlaps map[string]float64 `json:"overlaps"`
 }
 
 // BaseName is the name of the family that every sampled table has.

@@ -70,8 +70,10 @@ func (x *execution) preload(ctx context.Context) {
 	}
 	for _, table := range manifest.Tables {
 		if x.statement.Query.Mentions(table.Name) && set.Embedded(catalog.Snapshots{table.Recorded()}) {
-			if now, _ := set.Now(ctx, table.Name, false); now.Snapshot != nil {
-				_, _ = x.executor.samplesOf(now)
+			if now, _ := set.Now(ctx, table.Name, false); now.Snapshot == nil {
+				continue
+			} else if samples, err := x.executor.samplesOf(now); err == nil {
+				samples.Library().ByZone()
 			}
 		}
 	}

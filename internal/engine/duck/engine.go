@@ -15,6 +15,7 @@ import (
 
 	capi "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/ballpark-sql/ballpark/internal/engine/boot"
 	"github.com/ballpark-sql/ballpark/internal/engine/memo"
 	"github.com/ballpark-sql/ballpark/internal/engine/mount"
 )
@@ -60,13 +61,7 @@ type instance struct {
 // Open starts an Engine. That takes as long as a cold query does, so it goes on in the background, and
 // the first call waits for it. It has the extensions that are built in, and fetches or loads no other unasked.
 func Open(cfg Config) (*Engine, error) {
-	options := map[string]string{
-		"autoinstall_known_extensions": "false", "autoload_known_extensions": "false", "errors_as_json": "true",
-		// Left to itself, DuckDB answers one statement's internal error by failing every later one.
-		// That protects a database's file, and this instance has none.
-		"disable_database_invalidation": "true",
-		"temp_directory":                cfg.SpillDir,
-	}
+	options := boot.Settings{"temp_directory": cfg.SpillDir}
 	if cfg.Threads > 0 {
 		options["threads"] = strconv.Itoa(cfg.Threads)
 	}
@@ -77,26 +72,12 @@ func Open(cfg Config) (*Engine, error) {
 		options["max_temp_directory_size"] = fmt.Sprintf("%dB", cfg.SpillBytes)
 	}
 
-	var config capi.Config
-	if capi.CreateConfig(&config) == capi.StateError {
-		return nil, errors.New("cannot configure DuckDB")
-	}
-	for name, value := range options {
-		if capi.SetConfig(config, name, value) == capi.StateError {
-			capi.DestroyConfig(&config)
-			return nil, fmt.Errorf("DuckDB refuses %s = %s", name, value)
-		}
-	}
-
 	e := &Engine{instance: &instance{started: make(chan struct{}), idle: map[kind][]capi.Connection{}}}
 	e.zones = memo.New(1<<20, func(name, zone string) int { return len(name) + len(zone) })
 	go func() {
-		defer capi.DestroyConfig(&config)
 		defer close(e.started)
-		var message string
-		if capi.OpenExt("", &e.db, config, &message) == capi.StateError {
-			e.failure = fmt.Errorf("cannot start DuckDB: %s", message)
-		} else {
+		e.db, e.failure = boot.Open(options)
+		if e.failure == nil {
 			e.failure = registerLiveRow(e.db)
 		}
 	}()

@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -14,7 +13,7 @@ import (
 // the row groups whose least and greatest values rule them out, which is most where the files are sorted by a filtered column.
 func (f *Frame) Unskipped(ctx context.Context) float64 {
 	t, least := f.Table, 1.0
-	if !t.Site.Traits().Sealed || f.Plan.PerKey != nil {
+	if f.Plan.PerKey != nil {
 		return least
 	}
 	limits := map[duck.Column][]*syntax.Expr{}
@@ -28,7 +27,7 @@ func (f *Frame) Unskipped(ctx context.Context) float64 {
 		}
 	}
 	for column, conditions := range limits {
-		if overlap := t.overlap(ctx, column); overlap < 0.5 {
+		if overlap, sorted := t.samples.Overlaps[column.Name]; sorted {
 			least = min(least, overlap+f.pilotShare(ctx, conditions))
 		}
 	}
@@ -44,31 +43,4 @@ func (f *Frame) pilotShare(ctx context.Context, filter []*syntax.Expr) float64 {
 		return 1
 	}
 	return result.Passed() / float64(max(1, base.Stored.RowsAt(look.To)))
-}
-
-// overlap is the chance that a row group's range of a column has the least value of another, going by a few files.
-func (t *Table) overlap(ctx context.Context, column duck.Column) float64 {
-	if known, found := t.overlaps.Load(column.Name); found {
-		return known.(float64)
-	}
-	const mostFiles, enoughRows = 8, 4 << 20
-	var paths []string
-	rows, files := int64(0), t.Snapshot.Known
-	for i := 0; i < len(files) && rows < enoughRows; i += (len(files) + mostFiles - 1) / mostFiles {
-		paths, rows = append(paths, files[i].Path), rows+files[i].Rows
-	}
-	found, err := t.engine.Rows(ctx, fmt.Sprintf(`
-		WITH zones AS (
-			SELECT row_number() OVER () AS n, TRY_CAST(stats_min_value AS %s) AS lo, TRY_CAST(stats_max_value AS %[1]s) AS hi
-			FROM parquet_metadata(%s) WHERE path_in_schema = %s LIMIT 256)
-		SELECT avg(coalesce(a.lo BETWEEN b.lo AND b.hi, true)::INTEGER) FROM zones a JOIN zones b ON a.n <> b.n`,
-		column.Type, duck.Paths(paths...), duck.Text(column.Name)))
-	overlap := 1.0
-	if err == nil && found[0][0] != nil {
-		overlap, _ = duck.ToFloat(found[0][0])
-	}
-	if ctx.Err() == nil {
-		t.overlaps.Store(column.Name, overlap)
-	}
-	return overlap
 }

@@ -2,7 +2,6 @@ package access
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -33,8 +32,6 @@ type Table struct {
 	fresh      *scan.Source
 	tails      []catalog.ClassStats
 	library    *collect.Library
-	// overlaps has, for a column, the share of the row groups that a value of it does not rule out.
-	overlaps sync.Map
 }
 
 // Load reads a version of a snapshot's samples, which lie at a site. Its error is a Refusal

@@ -70,6 +70,16 @@ func (l *Library) Builder() sample.Builder { return l.builder }
 
 // All lists the statistics that cover every file, in the context's time zone.
 func (l *Library) All(ctx context.Context) ([]*catalog.Statistic, error) {
+	byZone := l.ByZone()
+	if len(byZone) == 0 {
+		return nil, nil
+	}
+	zone, err := l.builder.Engine.TimeZone(ctx)
+	return byZone[zone], err
+}
+
+// ByZone is All for every time zone. It does not need DuckDB.
+func (l *Library) ByZone() map[string][]*catalog.Statistic {
 	stamp := l.folder.Stamp()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -81,11 +91,7 @@ func (l *Library) All(ctx context.Context) ([]*catalog.Statistic, error) {
 			}
 		}
 	}
-	if len(l.statistics) == 0 {
-		return nil, nil
-	}
-	zone, err := l.builder.Engine.TimeZone(ctx)
-	return l.statistics[zone], err
+	return l.statistics
 }
 
 func (l *Library) holds(s *catalog.Statistic) bool {

@@ -71,6 +71,7 @@ func (b *Builder) Begin(ctx context.Context) error {
 	s.Built, s.Changed = expected, b.Files.Rows()-expected
 	s.Distinct, s.Families = map[string]int64{}, []*catalog.Family{{Name: catalog.BaseName, Pilot: pilot, Deepest: pilot + 1}}
 
+	b.findOverlaps(ctx)
 	if err := b.profile(ctx, s.Columns); err != nil {
 		return err
 	}

@@ -49,6 +49,9 @@ func (b *Builder) Refresh(ctx context.Context, columns []duck.Column) (changed b
 		return true, ErrOutgrown
 	}
 
+	if s.Overlaps == nil {
+		b.findOverlaps(ctx)
+	}
 	for _, c := range s.Censuses {
 		if err := b.updateCensus(ctx, c, counted, newFile("census")); err != nil {
 			return true, err
