@@ -60,10 +60,11 @@ func (x *execution) coldCosts() bool {
 	return x.costs.Noticeable(scans[0].Table) && !slices.ContainsFunc(scans, func(s *plan.Scan) bool { return s.Distinct != "" || s.PerKey != nil })
 }
 
-// quickerThanCold reports whether the cache should answer a shape that has no mark. It should not where none will ever be stored.
+// quickerThanCold reports whether the cache should answer a shape that has no mark. It should not where none will ever be stored,
+// nor in a command, whose first touch of each mapped page doubles the time of a pass.
 func (x *execution) quickerThanCold(ctx context.Context) bool {
 	e, s := x.executor, x.plan.Root.Scans()[0]
-	if e.Columns == nil || e.Passive || x.clauses.TimeLimit > 0 || !x.coldCosts() {
+	if e.Columns == nil || e.Passive || x.inline || x.clauses.TimeLimit > 0 || !x.coldCosts() {
 		return false
 	}
 	columns := s.Reads()

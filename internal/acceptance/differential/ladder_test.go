@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -211,4 +212,23 @@ func TestAFilterOnTheSortedColumnIsNotSampledAtLength(t *testing.T) {
 		t.Errorf("the notes are %v", answer.Notes)
 	}
 	l.Estimated(claim("SELECT avg(x) FROM t WHERE other < 5", 0, 0.05))
+}
+
+func TestColdSamplesGiveWayToCheaperExactAnswers(t *testing.T) {
+	slow.Test(t)
+	t.Parallel()
+	l := newCollectingLab(t).table(1<<23, "i AS id, hash(i) % 7 AS k, exp(z(i, 1)) AS x")
+	const sorted = "SELECT avg(x) FROM t WHERE id BETWEEN 1000 AND 30000"
+	if answer := l.Right(testlab.NewClaim(sorted, 0, 0.01)); !strings.Contains(fmt.Sprint(answer.Notes), "the files are sorted") {
+		t.Errorf("a narrow range of a sorted column has the notes %v", answer.Notes)
+	}
+
+	l.Query("SELECT k, max(x) FROM t WHERE x > 1 GROUP BY k")
+	must(0, l.DB.Collect(t.Context()))
+	fresh := testlab.NewClaim("SELECT k, sum(x) FROM t WHERE x < 3 GROUP BY k", 1, 0.05)
+	if rung := l.Right(fresh).Stats.Sample; rung != "column cache" {
+		t.Errorf("a new shape on cached columns came from %q", rung)
+	}
+	must(0, l.DB.Collect(t.Context()))
+	l.Estimated(fresh)
 }

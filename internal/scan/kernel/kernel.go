@@ -4,7 +4,7 @@
 // Mask, the codes of the rows that are left are compacted, and each is added to its slot of an accumulator.
 //
 // Each kernel that is a variable has a portable form, and a processor with vector instructions gets its own.
-// Those work on eight values at once, so they may read and write up to seven beyond the number asked for.
+// Those work on up to sixteen values at once, so they may read and write up to fifteen beyond the number asked for.
 // Packed bytes come from mapped files, which can change under a reader: so whatever they hold,
 // no kernel reaches outside its arguments.
 package kernel
@@ -19,7 +19,7 @@ import (
 const Rows = 2048
 
 // Codes has a small number for each row, and room for a vector beyond them.
-type Codes [Rows + 8]uint32
+type Codes [Rows + 16]uint32
 
 // Numbers has a number for each row.
 type Numbers[T int64 | float64] [Rows]T

@@ -2,10 +2,17 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
+
 func init() {
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasPOPCNT || !cpu.X86.HasBMI1 || !cpu.X86.HasBMI2 {
-		return
+	if hasAVX2 {
+		useAVX2()
+		useAVX512()
 	}
+}
+
+func useAVX2() {
+	fronts, wideFronts = [256]uint64{}, [16]uint64{}
 	for width := range layouts {
 		layouts[width] = layoutOf(width)
 	}

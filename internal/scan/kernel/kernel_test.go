@@ -68,6 +68,7 @@ func TestVectorKernelsAgreeWithPortableOnes(t *testing.T) {
 		agree(t, "extractWord", m[0]&m[1], extractWord, extractWordPortably, func(f func(_, _ uint64) uint64, word *uint64) {
 			*word = f(*word, m[0])
 		})
+		agree(t, "count", 0, count, countPortably, func(f func(*Mask) int, n *int) { *n = f(&m) })
 		agree(t, "list", List{}, list, listPortably, func(f func(*List, *Mask) int, rows *List) { clear(rows[f(rows, &m):]) })
 		agree(t, "Among", m, Among, amongPortably, func(f func(*Mask, *Codes, Set), m *Mask) { f(m, &codes, set) })
 		agree(t, "Blank", codes, Blank, blankPortably, func(f func(*Codes, *Mask), c *Codes) { f(c, &m) })

@@ -109,9 +109,11 @@ func (e *edit) build(ctx context.Context, pins []catalog.Pin) (err error) {
 		return err
 	}
 	b.Samples, e.dirty = &catalog.Samples{Columns: e.table.Columns}, true
-	if err := b.Begin(ctx); err != nil {
-		return err
-	}
+	return b.Build(ctx, func(ctx context.Context) error { return e.chooseFamilies(ctx, pins) })
+}
+
+func (e *edit) chooseFamilies(ctx context.Context, pins []catalog.Pin) error {
+	b := e.builder
 	var pinned []*catalog.Family
 	for _, pin := range pins {
 		f := familyOf(pin)
