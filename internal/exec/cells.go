@@ -119,4 +119,3 @@ func (x *execution) withCells(ctx context.Context, r *plan.Reduction, use func(s
 	}
 	return all.rungs()
 }
-

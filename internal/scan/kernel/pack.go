@@ -61,8 +61,8 @@ func Pick(codes *Codes, packed []byte, width int, add uint32, rows []uint16) {
 	}
 }
 
-// Fetch has the processor start to load the packed values of some rows. The portable form does nothing.
-var Fetch = func(packed []byte, width int, rows []uint16) {}
+// Fetch has the processor start to load some rows of values that are packed in some width. The portable form does nothing.
+var Fetch = func([]byte, int, []uint16) {}
 
 func valueAt(packed []byte, row, width uint) uint32 {
 	bit := row * width
