@@ -21,6 +21,7 @@ type tally struct {
 	present  int64    // values that are not NULL to the reader
 	values   int64    // that are neither blank nor a null marker
 	fit      []int64  // how many of those each reading fits
+	unlikely []bool   // by reading, if the column has been pruned
 	nulls    []string // the usual nulls seen
 	padded   bool     // some value is not plain
 	untidy   bool     // some value would be tidied
@@ -53,7 +54,11 @@ func rival(fitting []reading) (reading, bool) {
 // keep the reading that their first rows suggest, which is cheap to check; only
 // the others have all their values tried against the readings that remain.
 func (j *job) tallyColumns(ctx context.Context, t *sheet) error {
-	if err := j.survey(ctx, t, fmt.Sprintf("(FROM %s LIMIT %d)", t.from, firstRows), t.columns); err != nil {
+	first := fmt.Sprintf("(FROM %s LIMIT %d)", t.from, firstRows)
+	if err := j.prune(ctx, first, t.columns); err != nil {
+		return err
+	}
+	if err := j.survey(ctx, t, first, t.columns); err != nil {
 		return err
 	}
 	open, err := j.check(ctx, t)
@@ -69,26 +74,22 @@ func (j *job) survey(ctx context.Context, t *sheet, from string, columns []*colu
 	columns = slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return len(c.readings) == 0 })
 	for len(columns) > 0 {
 		var alike, others []*column
-		var texts, counts []string
+		var counts []string
 		for _, c := range columns {
 			if c.holds != columns[0].holds || c.forced != columns[0].forced {
 				others = append(others, c)
 				continue
 			}
-			texts = append(texts, j.text(c))
 			alike = append(alike, c)
 		}
 		for k := range alike[0].readings {
 			counts = append(counts, countFits(alike, k))
 		}
-		rows, err := j.engine.Rows(ctx, fmt.Sprintf(`
-			WITH cells AS (SELECT unnest(range(%d)) AS i, unnest([%s]) AS raw FROM %s),
-				counted AS (SELECT i, raw, %s AS v, v IS NULL OR list_contains(%s, v) AS missing, count(*) AS n
-					FROM cells WHERE raw IS NOT NULL GROUP BY i, raw)
+		rows, err := j.engine.Rows(ctx, fmt.Sprintf(`%s
 			SELECT i, bool_or(v IS DISTINCT FROM raw), coalesce(string_agg(DISTINCT v, ' ' ORDER BY v) FILTER (missing), ''),
 				sum(CASE WHEN missing THEN 0 ELSE n END), coalesce(bool_or(%s), false), %s
 			FROM counted GROUP BY i`,
-			len(alike), strings.Join(texts, ", "), from, plain("raw"), list(usualNulls), t.untidy("raw"), strings.Join(counts, ", ")))
+			j.counted(from, alike), t.untidy("raw"), strings.Join(counts, ", ")))
 		if err != nil {
 			return err
 		}
@@ -104,12 +105,25 @@ func (j *job) survey(ctx context.Context, t *sheet, from string, columns []*colu
 	return nil
 }
 
+// counted is a WITH of that name. For the i-th of some columns it has each raw text, as the plain v too, and its n rows.
+func (j *job) counted(from string, columns []*column) string {
+	texts := make([]string, len(columns))
+	for i, c := range columns {
+		texts[i] = j.text(c)
+	}
+	return fmt.Sprintf(`
+		WITH cells AS (SELECT unnest(range(%d)) AS i, unnest([%s]) AS raw FROM %s),
+			counted AS (SELECT i, raw, %s AS v, v IS NULL OR list_contains(%s, v) AS missing, count(*) AS n
+				FROM cells WHERE raw IS NOT NULL GROUP BY i, raw)`,
+		len(columns), strings.Join(texts, ", "), from, plain("raw"), list(usualNulls))
+}
+
 // countFits is SQL that counts, in a survey, the values that the kth reading
 // fits. It passes over the columns in which that reading has already failed.
 func countFits(alike []*column, k int) string {
 	var hopeful []string
 	for i, c := range alike {
-		if c.fit[k] == c.values {
+		if c.fit[k] == c.values && (c.unlikely == nil || !c.unlikely[k]) {
 			hopeful = append(hopeful, strconv.Itoa(i))
 		}
 	}

@@ -59,6 +59,9 @@ func (d drafts) newCopy(write func(path string) error) (file catalog.File, err e
 func (s *survey) convert(
 	ctx context.Context, f *textFile, options convert.Options,
 ) (file catalog.File, notes []string, err error) {
+	if f.converted != nil {
+		return f.converted.file, f.converted.notes, nil
+	}
 	name := cmp.Or(f.stream, f.Path)
 	progress := func(done float64) { s.progress("converting "+filepath.Base(name), done) }
 	progress(0)

@@ -28,6 +28,8 @@ type textFile struct {
 	starts []catalog.Content
 	// same is the copy of this very text, and former that of an earlier version of it. Either may be nil.
 	same, former *catalog.File
+	// converted is set if its copy has been made ahead.
+	converted *conversion
 }
 
 // identify pairs each text file with a recorded copy. It returns the files, without those that

@@ -25,6 +25,7 @@ func (s *survey) takeText(ctx context.Context) error {
 	if err := s.ask(slices.DeleteFunc(slices.Clone(gone), ofFormat1)); err != nil {
 		return err
 	}
+	s.convertAhead(ctx, files)
 	for _, f := range files {
 		if err := s.takeCopy(ctx, f); err != nil {
 			return err
