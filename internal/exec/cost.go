@@ -85,6 +85,8 @@ func (x *execution) cheaper(ctx context.Context, frame *access.Frame) func(effor
 		fileRows, quickerRows = 5000, 8
 		// A pass over the column cache takes as long as the cold looks at one row in cacheShare.
 		cacheShare = 128
+		// Any statement of DuckDB's takes as long as looks at so many rows in memory.
+		warmRows = 1 << 22
 	)
 	table := frame.Plan.Table
 	rows := float64(table.Files.Rows())
@@ -92,10 +94,11 @@ func (x *execution) cheaper(ctx context.Context, frame *access.Frame) func(effor
 		return nil
 	}
 	unskipped := sync.OnceValue(func() float64 { return frame.Unskipped(ctx) })
-	cached := sync.OnceValue(func() bool { return !x.rehearsal && x.findMark(ctx) == nil && x.atHand(ctx) != nil })
+	mark := sync.OnceValue(func() *catalog.Statistic { return x.findMark(ctx) })
+	cached := sync.OnceValue(func() bool { return !x.rehearsal && mark() == nil && x.atHand(ctx) != nil })
 	return func(effort float64) string {
 		switch {
-		case effort <= 2*refine.LookRows:
+		case effort <= 2*refine.LookRows, effort <= warmRows && !x.inline && (x.rehearsal || mark() != nil && mark().Settled):
 			return ""
 		case len(x.plan.Root.Scans()) == 1 && 16*unskipped() < 1 && effort > rows*unskipped()/quickerRows+fileRows*float64(len(table.Files)):
 			return "the files are sorted so that its filter passes over nearly all of them, which is quicker than sampling"

@@ -118,7 +118,7 @@ func (x *execution) mark(ctx context.Context, open *refine.Open) error {
 		library.Remove(func(s *catalog.Statistic) bool { return s.Subject == mark.Subject })
 	}
 	if open == nil {
-		mark = summary.Settled(library, x.shape())
+		mark = summary.Settled(library, x.kin())
 	}
 	_, err := mark.Collect(ctx)
 	return err

@@ -14,8 +14,13 @@ import (
 // decides from that mark whether cells come before the samples.
 
 // shape is the same for statements that differ only in the literals of their filters, and in their time limits.
-func (x *execution) shape() string {
-	return fmt.Sprint(x.statement.Query.Outline(), x.clauses.Promise(), x.clauses.Confidence, x.clauses.IgnoreBelow)
+func (x *execution) shape() string { return x.statement.Query.Outline() + x.promise() }
+
+// kin is the same for those that differ in any literals. The samples that serve one mostly serve all, while a summary does not.
+func (x *execution) kin() string { return x.statement.Query.Skeleton() + x.promise() }
+
+func (x *execution) promise() string {
+	return fmt.Sprint(x.clauses.Promise(), x.clauses.Confidence, x.clauses.IgnoreBelow)
 }
 
 // findMark gives the statement's, or nil. If it has both kinds, that is the unsettled one.
@@ -25,8 +30,7 @@ func (x *execution) findMark(ctx context.Context) (mark *catalog.Statistic) {
 	if !slices.ContainsFunc(all, func(s *catalog.Statistic) bool { return s.Settled || s.Unsettled }) {
 		return nil
 	}
-	shape := x.shape()
-	for _, subject := range []string{summary.Settled(library, shape).Subject, summary.Unsettled(library, shape, false).Subject} {
+	for _, subject := range []string{summary.Settled(library, x.kin()).Subject, summary.Unsettled(library, x.shape(), false).Subject} {
 		if i := slices.IndexFunc(all, func(s *catalog.Statistic) bool { return s.Subject == subject }); i >= 0 {
 			mark = all[i]
 		}

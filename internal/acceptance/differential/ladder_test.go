@@ -225,10 +225,11 @@ func TestColdSamplesGiveWayToCheaperExactAnswers(t *testing.T) {
 
 	l.Query("SELECT k, max(x) FROM t WHERE x > 1 GROUP BY k")
 	must(0, l.DB.Collect(t.Context()))
-	fresh := testlab.NewClaim("SELECT k, sum(x) FROM t WHERE x < 3 GROUP BY k", 1, 0.05)
+	fresh := testlab.NewClaim("SELECT k, sum(x), avg((x > 1)::INT) FROM t WHERE x < 3 GROUP BY k", 1, 0.05)
 	if rung := l.Right(fresh).Stats.Sample; rung != "column cache" {
 		t.Errorf("a new shape on cached columns came from %q", rung)
 	}
 	must(0, l.DB.Collect(t.Context()))
+	fresh.SQL = strings.NewReplacer("> 1", "> 0.9", "< 3", "< 4").Replace(fresh.SQL)
 	l.Estimated(fresh)
 }

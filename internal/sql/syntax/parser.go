@@ -83,6 +83,18 @@ func (q *Query) Shape() string { return q.shape(false) }
 // Outline is the query without the values in any WHERE, those of its subqueries too.
 func (q *Query) Outline() string { return q.shape(true) }
 
+// Skeleton is the query without any of its numbers and strings.
+func (q *Query) Skeleton() string {
+	var skeleton strings.Builder
+	q.literals(false, func(t token, _ bool) {
+		if t.kind != stringToken && t.kind != numberToken {
+			skeleton.WriteString(t.text)
+		}
+		skeleton.WriteByte(' ')
+	})
+	return skeleton.String()
+}
+
 func (q *Query) shape(nested bool) string {
 	var shape strings.Builder
 	previous := 0
