@@ -18,8 +18,11 @@ var operators = map[string]struct {
 	"*": {&kernel.Multiply, func(x, y float64) float64 { return x * y }},
 }
 
-// arithmetic compiles a sum, a difference, a product or a widening cast from its operands, if it cannot overflow.
+// arithmetic compiles a sum, a difference, a product, a widening cast or a CASE of several columns from its operands, if it cannot overflow.
 func (c *compiler) arithmetic(e *syntax.Expr) (measure, error) {
+	if e.Op == syntax.Case && len(c.origins(e)) > 1 {
+		return c.branches(e)
+	}
 	operator, binary := operators[e.Name]
 	binary = binary && e.Op == syntax.Call && len(e.Args) == 2
 	if !binary && e.Op != syntax.Cast || e.Constant() {
@@ -29,7 +32,7 @@ func (c *compiler) arithmetic(e *syntax.Expr) (measure, error) {
 	if err != nil {
 		return measure{}, err
 	}
-	operands, err := c.operands(e, t)
+	operands, err := c.operands(e.Args, t, e.Name != "*")
 	if err != nil {
 		return measure{}, err
 	}
@@ -57,10 +60,10 @@ func (c *compiler) arithmetic(e *syntax.Expr) (measure, error) {
 	return m, nil
 }
 
-// operands compiles those of an expression of some type, converted as DuckDB converts them.
-func (c *compiler) operands(e *syntax.Expr, t duck.Type) ([]measure, error) {
+// operands compiles those of an expression of some type, converted as DuckDB converts them. If aligned, exact ones take its scale.
+func (c *compiler) operands(args []*syntax.Expr, t duck.Type, aligned bool) ([]measure, error) {
 	_, scale, exact := t.Digits()
-	for _, arg := range e.Args {
+	for _, arg := range args {
 		own, err := c.typeOf(arg)
 		if err != nil {
 			return nil, err
@@ -69,14 +72,14 @@ func (c *compiler) operands(e *syntax.Expr, t duck.Type) ([]measure, error) {
 			return nil, errIndirect
 		}
 	}
-	operands := make([]measure, len(e.Args))
-	for i, arg := range e.Args {
+	operands := make([]measure, len(args))
+	for i, arg := range args {
 		m, err := c.measure(arg)
 		switch {
 		case err != nil:
 		case !exact && m.exact:
 			m, err = m.asDouble()
-		case exact && e.Name != "*":
+		case exact && aligned:
 			m, err = m.rescaled(scale)
 		}
 		if err != nil {

@@ -6,7 +6,7 @@
 //   - A view is an expression whose value depends only on a root's code. DuckDB computes it once for each
 //     code, and a row looks it up. A column of a table that is joined on a unique key is a view too.
 //   - A predicate narrows the mask of a tile's rows, unless the tile's zones settle it.
-//   - A measure is a number for each row: a view, or sums and products of views.
+//   - A measure is a number for each row: a view, or sums, products and choices of views.
 //   - Any other expression over the table's columns is cached as a column of its own.
 //
 // The keys' codes give each row a slot, and each tally adds the row to that slot.

@@ -54,6 +54,7 @@ func TestNewLiteralsAndFunctionsNeedNoFill(t *testing.T) {
 		"SELECT month(ts), sum(seats * city * 0.5) FROM t WHERE ts >= '2026-01-03 10:11:12.5' GROUP BY 1",
 		"SELECT upper(kind), city // 4, stddev(seats) FROM t WHERE kind LIKE '%1' OR city > seats GROUP BY ALL",
 		"SELECT sum(CASE WHEN ts < DATE '2026-01-09' THEN seats ELSE 0 END) FROM t JOIN cities USING (city) WHERE region <> 'r1'",
+		"SELECT avg(CASE WHEN region = 'r1' THEN city * seats * 0.5 ELSE 0 END) FROM t JOIN cities USING (city)",
 		"SELECT sum(CASE WHEN city > 1 THEN ln(city - 1) END) FROM t",
 	} {
 		pass, program := r.prepare(sql)
