@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log"
 	"log/slog"
 	"os"
 	"strconv"
@@ -68,9 +67,9 @@ func (b *bench) explore() {
 	dir := must(os.MkdirTemp("", "ballpark-browser"))
 	chromium := must(browser.Chromium(browser.Options{Dir: dir}))
 	stop := func() {
-		chromium.Close()
+		err := chromium.Close()
 		cancel()
-		check(errors.Join(<-served, db.Close(), os.RemoveAll(dir)))
+		check(errors.Join(err, <-served, db.Close(), os.RemoveAll(dir)))
 	}
 	defer stop()
 	e := &explorer{bench: b, Tab: chromium.NewTab(func(err error) { stop(); check(err) })}
@@ -85,6 +84,7 @@ func (b *bench) explore() {
 
 	heading(fmt.Sprintf("Explore on %s rows, with %d charts", render.Count(b.rows), e.histograms+e.lists),
 		"round", "moves", "all follow: median", "95th percentile", "slowest", "bounds then: median", "all sharp: median", "95th percentile")
+	defer b.startProfile()()
 	for round := range b.runs {
 		var brushes, clicks []lap
 		for i := range e.histograms {
@@ -95,7 +95,6 @@ func (b *bench) explore() {
 		}
 		report(fmt.Sprint(round+1, ", brushes"), brushes)
 		report(fmt.Sprint(round+1, ", clicks"), clicks)
-		log.Print("collected for ", timed(func() { check(db.Collect(b.ctx)) }), " at ", time.Now().Format(time.TimeOnly))
 	}
 	fmt.Printf("\nOn a new store and a new server, every chart had its first counts after %s.\n", render.Duration(opening))
 }

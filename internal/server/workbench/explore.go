@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,21 +26,10 @@ type facetEvent struct {
 	Error *ballpark.Error `json:"error,omitempty"`
 }
 
-// asking runs queries in copies of a session. A chart has nobody to try again for it, so it waits out a busy server.
+// asking runs queries in copies of a session, so that several may at once.
 func (b *workbench) asking(session *ballpark.Session) explore.Ask {
-	const tries, pause = 40, 50 * time.Millisecond
 	return func(ctx context.Context, sql string, options ...ballpark.QueryOption) (*ballpark.Answer, error) {
-		for try := 1; ; try++ {
-			answer, err := b.Query(ctx, service.HTTP, session.Copy(), sql, options...)
-			if err == nil || web.ErrorOf(err).Code != ballpark.CodeBusy || try == tries {
-				return answer, err
-			}
-			select {
-			case <-ctx.Done():
-				return nil, err
-			case <-time.After(pause):
-			}
-		}
+		return b.Query(ctx, service.HTTP, session.Copy(), sql, options...)
 	}
 }
 

@@ -85,6 +85,18 @@ var exploring = []scene{
 		p.shows(facet("bytes")+":not(.sharpening) .precision", `^(exact|± (1|0\.\d)%)$`)
 	}},
 
+	{"charts keep their filters through a restart", false, func(p *page) {
+		p.Open(p.site.URL + "/#token=" + token + "&explore=demo_events")
+		p.is(settled)
+		p.site.restart("another")
+		p.Click(facet("os") + " .value")
+		p.shows(facet("cdn"), "needs its token")
+		p.is(`matching.innerText === ""`)
+		p.Click("#token")
+		p.Type("another" + browser.Enter)
+		p.covers("#matching b", "os = 'android'")
+	}},
+
 	{"any view has charts, whose names and values stay text", false, func(p *page) {
 		p.signIn()
 		p.run(`CREATE TEMP VIEW "a ""b""" AS FROM (VALUES ('<i>it''s', [1], true), ('<i>it''s', [2], false), (NULL, [3], false)) v("<b>", list, "order")`)

@@ -38,7 +38,7 @@ func TestPage(t *testing.T) {
 			} else if err != nil {
 				t.Fatal(err)
 			}
-			t.Cleanup(b.Close)
+			t.Cleanup(func() { must(0, b.Close()) })
 			for _, scenes := range [][]scene{writing, signing, answering, seeing, exploring} {
 				for _, s := range scenes {
 					if s.main || each.all {

@@ -60,12 +60,13 @@ func (v *view) addTable(answer *ballpark.Answer) {
 	}
 	for c, source := range answer.Columns {
 		heading, amounts := column{Column: source, Numeric: source.Numeric()}, holdsAmounts(answer, c)
+		number := render.Aligned(source, shown, c)
 		for r, values := range shown {
 			bounded := answer.Bounds[r][c] != nil
 			one := cell{Shown: render.Show(answer, r, c), Null: values[c] == nil && !bounded}
 			_, floating := values[c].(float64)
 			if _, numeric := ballpark.Float(values[c]); numeric && !bounded && (amounts || floating) {
-				one.write(render.Number(source, values[c]), amounts)
+				one.write(number(values[c]), amounts)
 			}
 			one.Text = render.Printable(one.Text)
 			heading.Estimated = heading.Estimated || bounded

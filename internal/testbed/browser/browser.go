@@ -75,7 +75,7 @@ func Chromium(options Options) (*Browser, error) {
 	capabilities := object{"alwaysMatch": object{"webSocketUrl": true, "goog:chromeOptions": chrome}}
 	if err = classic(http.MethodPost, driver, object{"capabilities": capabilities}, &session); err == nil {
 		b.quit = func() error {
-			return errors.Join(classic(http.MethodDelete, driver+"/"+session.SessionID, nil, nil), b.process.Process.Kill())
+			return errors.Join(classic(http.MethodDelete, driver+"/"+session.SessionID, object{}, nil), b.process.Process.Kill())
 		}
 		b.connection, err = connect(session.Capabilities.WebSocketURL)
 	}
@@ -108,7 +108,10 @@ func Firefox(options Options) (*Browser, error) {
 		return nil, err
 	}
 	if b.connection, err = connect(address + "/session"); err == nil {
-		b.quit = func() error { return b.call("browser.close", object{}, nil) }
+		b.quit = func() error {
+			_ = b.call("browser.close", object{}, nil) // it may go before it has replied
+			return nil
+		}
 		err = b.call("session.new", object{"capabilities": object{}}, nil)
 	}
 	return b.ready(err)
@@ -145,16 +148,18 @@ func (b *Browser) ready(err error) (*Browser, error) {
 		err = b.call("session.subscribe", object{"events": []string{"log.entryAdded"}}, nil)
 	}
 	if err != nil {
-		b.Close()
-		return nil, err
+		return nil, errors.Join(err, b.Close())
 	}
 	return b, nil
 }
 
-// Close ends the browser, by force if it must.
-func (b *Browser) Close() {
+// Close ends the browser. After an error, some of its processes may be left.
+func (b *Browser) Close() (err error) {
 	kill := func() { _ = b.process.Process.Kill() } // it may have ended
-	if b.quit == nil || b.quit() != nil {
+	if b.quit != nil {
+		err = b.quit()
+	}
+	if b.quit == nil || err != nil {
 		kill()
 	}
 	defer time.AfterFunc(Patience, kill).Stop()
@@ -162,6 +167,7 @@ func (b *Browser) Close() {
 	if b.connection != nil {
 		_ = b.socket.CloseNow()
 	}
+	return err
 }
 
 // classic sends a command of WebDriver's older protocol, which opens and closes chromedriver's sessions.

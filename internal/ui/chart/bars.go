@@ -18,7 +18,7 @@ func (p *page) bars() (*figure, error) {
 	if err := atMost(maxBars, p.rows, "bars"); err != nil {
 		return nil, err
 	}
-	const axisHeight, leastPanel = 14, 130
+	const axisHeight, leastPanel = 14, 100
 	f := new(figure)
 	if len(p.keys) == 2 && len(p.keys[1].labels) <= maxSeries && len(p.keys[1].labels) < p.rows {
 		f.series = p.keys[1]

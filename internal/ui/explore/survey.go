@@ -88,7 +88,7 @@ func (s survey) values(ctx context.Context) (f Facet, all bool, err error) {
 		return f, all, nil
 	}
 	f.About = "the most common values" + nulls
-	if top.Stats.Sample == "census" || top.Stats.RowsTotal < smallTable {
+	if top.Stats.RowsTotal < smallTable {
 		f.Where = among(s.name, literals)
 	} else { // only a key of few values is kept in memory
 		f.Key = "CASE WHEN " + among(s.name, literals) + " THEN " + s.name + " END"

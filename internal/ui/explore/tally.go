@@ -70,7 +70,7 @@ func (b Board) tally(i int, answer *ballpark.Answer, done bool) *Tally {
 		case row[0] == nil:
 			asides = append(asides, countOf(answer, r).Text+" are NULL")
 		default:
-			asides = append(asides, "some rows are newer than these bars")
+			asides = append(asides, "some new rows are beyond these bars")
 		}
 	}
 	t.Aside = strings.Join(slices.Compact(asides), "; ")

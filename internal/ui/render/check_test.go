@@ -3,6 +3,8 @@ package render
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,6 +41,18 @@ func TestExactNumbers(t *testing.T) {
 	} {
 		if got := Number(ballpark.Column{}, value); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	for want, values := range map[string][]any{
+		"10.6265896730 8.7227308948 NaN": {10.626589673000744, 8.72273089482977, math.NaN()}, "1.50 0.25 0.00": {1.5, 0.25, 0.0},
+		"98,765,432,101.5 0.00123456": {98765432101.5, 0.00123456}, "1 2e-09": {1.0, 2e-9},
+	} {
+		var got []string
+		for _, value := range values {
+			got = append(got, Aligned(ballpark.Column{}, slices.Collect(slices.Chunk(values, 1)), 0)(value))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %q, want %s", got, want)
 		}
 	}
 	if got := Fixed(-0.4, 0); got != "0" {

@@ -132,6 +132,9 @@ func Significant(x float64, digits int) string {
 	return text
 }
 
+// doubleDigits is how many digits of a DOUBLE are shown.
+const doubleDigits = 12
+
 // Number writes an exact number with its thousands apart. A float leaves out its last digits, which sums fill with noise.
 func Number(column ballpark.Column, value any) string {
 	x, _ := ballpark.Float(value)
@@ -142,9 +145,33 @@ func Number(column ballpark.Column, value any) string {
 	case float32:
 		return Significant(x, 6)
 	case float64:
-		return Significant(x, 12)
+		return Significant(x, doubleDigits)
 	default:
 		return separated(column.Text(value))
+	}
+}
+
+// Aligned gives a function that is Number for one column of some rows. Its DOUBLEs all get
+// the same places, so that their points line up, unless that would leave some only a few digits.
+func Aligned(column ballpark.Column, rows [][]any, c int) func(value any) string {
+	const fewestDigits = 5
+	needed, room, least := 0, math.MaxInt, 0
+	for _, row := range rows {
+		if x, double := row[c].(float64); double && x != 0 && !math.IsNaN(x) && !math.IsInf(x, 0) {
+			text := Number(column, x)
+			_, fraction, _ := strings.Cut(text, ".")
+			needed, room = max(needed, len(fraction)), min(room, max(0, doubleDigits-1-magnitude(x)))
+			least = max(least, min(len(fraction), fewestDigits-1-magnitude(x)))
+			if strings.Contains(text, "e") {
+				room = -1
+			}
+		}
+	}
+	return func(value any) string {
+		if x, double := value.(float64); double && room >= least && !math.IsNaN(x) && !math.IsInf(x, 0) {
+			return Fixed(x, min(needed, room))
+		}
+		return Number(column, value)
 	}
 }
 

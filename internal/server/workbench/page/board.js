@@ -18,6 +18,8 @@ const blank = { column: "", ranged: false, bars: [], about: "", picked: [], peak
 export class Board {
   /** @type {Card[]} The first counts all the rows that pass, and is not on the page. */
   cards;
+  /** Whether some columns could not be surveyed, for want of the server. */
+  broken = false;
   #sampled = false;
   #paused = false;
   #life = new AbortController();
@@ -25,6 +27,7 @@ export class Board {
   /** @type {{ connection: AbortController, began: number } | undefined} */
   #glancing;
   #timer = 0;
+  #opening;
   #open;
   #changed;
 
@@ -38,7 +41,7 @@ export class Board {
     this.#open = open;
     this.#changed = changed;
     this.cards = [new Card("", open)];
-    this.opening = ask("explore/board", { body: { table }, signal: this.#life.signal }).then((/** @type {Opened} */ { sampled, facets }) => {
+    this.#opening = ask("explore/board", { body: { table }, signal: this.#life.signal }).then((/** @type {Opened} */ { sampled, facets }) => {
       this.#sampled = sampled;
       this.#setFacet(this.cards[0], facets[0]);
     });
@@ -52,12 +55,15 @@ export class Board {
     const added = columns.map(({ name }) => new Card(name, this.#open));
     const body = { table: this.table, columns: columns.map(({ name, about }) => ({ name, type: about })) };
     this.cards.push(...added);
-    this.opening
+    this.#opening
       .then(() => this.#stream("survey", body, this.#life.signal, ({ index, facet, error }) => {
         if (facet) this.#setFacet(added[index], facet);
         else added[index].show(undefined, error?.message);
       }))
-      .catch((error) => added.forEach((card) => card.facet || card.show(undefined, faultOf(error).message)));
+      .catch((error) => {
+        this.broken = true;
+        for (const card of added.filter(({ facet }) => !facet)) card.show(undefined, faultOf(error).message);
+      });
     return added;
   }
 
@@ -169,10 +175,10 @@ export class Board {
     this.#glancing?.connection.abort();
   }
 
-  /** Counts again, and so tries once more the cards that failed. */
+  /** Counts all again, since the table or the session may have changed. */
   resume() {
     this.#paused = false;
-    for (const card of this.cards.filter(({ tally }) => !tally)) card.heard = card.settled = "";
+    for (const card of this.cards) card.heard = card.settled = "";
     this.update();
   }
 

@@ -1,9 +1,8 @@
 // The Explore mode: a chart for each column of a table, and what they have picked.
 
 /** @import { Table } from "./types" */
-import { faultOf } from "./api.js";
 import { Board } from "./board.js";
-import { find, make, once, sentence } from "./dom.js";
+import { find, make, once } from "./dom.js";
 
 const chooser = find("explored", HTMLSelectElement);
 
@@ -14,7 +13,7 @@ const batch = 16;
 let tables;
 /** @type {Board | undefined} */
 let board;
-/** The table that is asked for, which may be before there is a catalog, and its state when the board was made. */
+/** The table that is asked for, which may be before there is a catalog, and its name and columns when the board was made. */
 let wanted = "";
 let boardOf = "";
 /** @type {(sql: string) => void} */
@@ -60,7 +59,7 @@ function addCards({ columns }) {
 }
 
 /**
- * Shows the charts of a table. They keep their filters for as long as the table is unchanged.
+ * Shows the charts of a table. They keep their filters for as long as it has the same columns.
  * @param {string} [name] By default the one before, or else the first that has samples.
  */
 export function explore(name) {
@@ -68,23 +67,18 @@ export function explore(name) {
   if (!tables) return;
   const table = wanted ? tables.find((other) => other.name === wanted) : (tables.find(({ samples }) => samples?.length) ?? tables[0]);
   chooser.value = wanted = table?.name ?? wanted;
-  const state = JSON.stringify([wanted, table?.about, table?.columns]);
-  if (board && state === boardOf) return board.resume();
+  const state = JSON.stringify([wanted, table?.columns]);
+  if (board && !board.broken && state === boardOf) return board.resume();
   board?.close();
   [board, boardOf, shownPicks] = [undefined, state, ""];
   for (const id of ["facets", "filters", "matching"]) find(id).replaceChildren();
   find("see-rows").hidden = find("more-facets").hidden = true;
   find("explore-hint").textContent = "Drag across a chart or click a bar, and the others follow. A whisker is a count's bounds.";
-  if (!table) {
-    find("explore-hint").textContent = wanted ? `There is no table ${wanted}.` : "There are no tables yet.";
+  if (!table?.columns.length) {
+    find("explore-hint").textContent = wanted ? `There is no table ${wanted} to read.` : "There are no tables yet.";
     return;
   }
   const opened = new Board(table.name, openQuery, () => board === opened && showBar());
-  opened.opening.catch((error) => {
-    if (board !== opened) return;
-    boardOf = "";
-    find("explore-hint").textContent = sentence(faultOf(error).message);
-  });
   board = opened;
   addCards(table);
   find("more-facets").onclick = () => addCards(table);

@@ -35,6 +35,7 @@ function values(facet, pick) {
     element,
     paint(tally) {
       element.classList.toggle("picking", facet.picked.length > 0);
+      if (tally?.blur) element.classList.add("estimated"); // for good, so that the bars keep their room as they sharpen
       for (const [i, { button, fill, bounds, count }] of rows.entries()) {
         const { size, lo, hi, text } = tally?.counts[i] ?? { size: 0, lo: 0, hi: 0, text: "" };
         button.ariaPressed = String(facet.picked.includes(i));

@@ -121,6 +121,7 @@ kind.addEventListener("change", link);
 querying.addEventListener("start", link);
 querying.addEventListener("session", refreshCatalog);
 signing.addEventListener("change", refreshCatalog);
+signing.addEventListener("change", () => exploring() && explore());
 addEventListener("focus", refreshCatalog); // tables are added from a terminal, so look again on the way back
 addEventListener("popstate", followAddress);
 addEventListener("keydown", (event) => {
