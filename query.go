@@ -87,6 +87,7 @@ func (q *query) statement(ctx context.Context) (s exec.Statement, err error) {
 	clauses := &q.parsed.Clauses
 	clauses.Confidence = cmp.Or(clauses.Confidence, defaultConfidence)
 	s = exec.Statement{Query: q.parsed, Risk: risk.Of(clauses.Confidence), Began: q.start, PartBytes: q.options.partBytes}
+	s.Fleeting = q.options.fleeting
 	if q.parsed.UsesBounds() {
 		moved, err := q.parsed.InlineBoundArguments(ctx, q.db.engine)
 		if err != nil {

@@ -35,6 +35,7 @@ type queryOptions struct {
 	// partBytes is the size of a part, as ResultBytes counts.
 	partBytes int64
 	verify    bool
+	fleeting  bool
 	earlier   *Answer // to verify
 	arrow     bool
 	borders   [][2][]string
@@ -46,6 +47,10 @@ type queryOptions struct {
 // OnInterim has f called with the answer so far after each look but the last,
 // on the query's goroutine. Interim bounds carry the same guarantee as final ones.
 func OnInterim(f func(*Answer)) QueryOption { return func(o *queryOptions) { o.interim = f } }
+
+// Fleeting marks a query as one of a great many shapes, such as those of a brush. No statistic or summary is
+// collected for it, and Tune does not count it. The columns that it lacked are still cached, between queries.
+func Fleeting() QueryOption { return func(o *queryOptions) { o.fleeting = true } }
 
 // Query runs one statement with no settings. See Session.Query.
 func (db *DB) Query(ctx context.Context, sql string, options ...QueryOption) (*Answer, error) {

@@ -85,6 +85,7 @@ func (b *bench) explore() {
 	heading(fmt.Sprintf("Explore on %s rows, with %d charts", render.Count(b.rows), e.histograms+e.lists),
 		"round", "moves", "all follow: median", "95th percentile", "slowest", "bounds then: median", "all sharp: median", "95th percentile")
 	defer b.startProfile()()
+	var collecting time.Duration
 	for round := range b.runs {
 		var brushes, clicks []lap
 		for i := range e.histograms {
@@ -95,8 +96,10 @@ func (b *bench) explore() {
 		}
 		report(fmt.Sprint(round+1, ", brushes"), brushes)
 		report(fmt.Sprint(round+1, ", clicks"), clicks)
+		collecting += timed(func() { check(db.Collect(b.ctx)) })
 	}
-	fmt.Printf("\nOn a new store and a new server, every chart had its first counts after %s.\n", render.Duration(opening))
+	fmt.Printf("\nOn a new store and a new server, every chart had its first counts after %s. Between the rounds it cached columns for %s.\n",
+		render.Duration(opening), render.Duration(collecting))
 }
 
 // nth gives a selector for one of the elements of a class.

@@ -88,6 +88,8 @@ type Statement struct {
 	// Part, if set, may be given the rows of an exact result as they come, whenever there are PartBytes of them.
 	Part      func(*Result) error
 	PartBytes int64
+	// Fleeting says that no more of its kind need be expected, so nothing is collected or logged for its shape.
+	Fleeting bool
 	// Trace, if set, hears of each node that runs, and how it ended.
 	Trace func(line string)
 }
@@ -167,7 +169,9 @@ func (e *Executor) Run(ctx context.Context, s Statement) (*Result, error) {
 	x := e.begin(s)
 	x.mode = duck.ModeOf(ctx)
 	result, err := x.climb(ctx)
-	if failure, _ := errors.AsType[*fault.Error](err); result != nil {
+	if failure, _ := errors.AsType[*fault.Error](err); s.Fleeting {
+		x.leaveColumns()
+	} else if result != nil {
 		x.log(result)
 		x.leaveGroundwork(result)
 	} else if failure != nil && failure.Code == fault.Deadline {

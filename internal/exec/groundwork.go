@@ -73,6 +73,19 @@ func (x *execution) leaveGroundwork(result *Result) {
 	e.collector.add(j)
 }
 
+// leaveColumns queues only the filling of the column cache, which serves any shape, and always gives way to a query.
+func (x *execution) leaveColumns() {
+	e := x.executor
+	if x.inline || e.Passive {
+		return
+	}
+	for _, pass := range x.uncached {
+		e.collector.add(&job{subject: x.subject(fillingFails), mode: x.mode, meek: true, run: func(ctx context.Context) bool {
+			return e.fill(ctx, pass) != nil
+		}})
+	}
+}
+
 // Prepare collects what makes statements like one fast. It runs the sampled nodes, with every statistic that they
 // need, and caches the columns. If the samples leave something open, it also stores the summaries. final says that
 // none could be. Otherwise another try may gain something: other literals may leave more open, and a summary may be evicted.

@@ -29,16 +29,15 @@ type facetEvent struct {
 // asking runs queries in copies of a session, so that several may at once.
 func (b *workbench) asking(session *ballpark.Session) explore.Ask {
 	return func(ctx context.Context, sql string, options ...ballpark.QueryOption) (*ballpark.Answer, error) {
-		return b.Query(ctx, service.HTTP, session.Copy(), sql, options...)
+		return b.Query(ctx, service.HTTP, session.Copy(), sql, append(options, ballpark.Fleeting())...)
 	}
 }
 
-// eachFacet works on some facets, a few at once, and streams their news. A failure is only that facet's.
-func eachFacet(ctx context.Context, w http.ResponseWriter, indexes []int, work func(i int, send func(facetEvent)) error) {
+// eachFacet works on some facets, a few at once, and writes their news. A failure is only that facet's.
+func eachFacet(ctx context.Context, write func(event any), indexes []int, work func(i int, send func(facetEvent)) error) {
 	var sending sync.Mutex
 	var all errgroup.Group
 	all.SetLimit(explorers)
-	write := web.Events(w)
 	for _, i := range indexes {
 		send := func(e facetEvent) {
 			sending.Lock()
@@ -93,7 +92,7 @@ func (b *workbench) survey(w http.ResponseWriter, r *http.Request) {
 	for i := range indexes {
 		indexes[i] = i
 	}
-	eachFacet(r.Context(), w, indexes, func(i int, send func(facetEvent)) error {
+	eachFacet(r.Context(), web.Events(w), indexes, func(i int, send func(facetEvent)) error {
 		facet, err := explore.Survey(r.Context(), b.asking(session), request.Table, request.Columns[i])
 		if err == nil {
 			send(facetEvent{Facet: &facet})
@@ -102,7 +101,7 @@ func (b *workbench) survey(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// tally sends the counts of the facets that are wanted: a glance at each, or with Sharp set all that follow.
+// tally sends the counts of the facets that are wanted: a brief glance at each, or with Sharp set all that follow.
 func (b *workbench) tally(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		carried
@@ -121,15 +120,25 @@ func (b *workbench) tally(w http.ResponseWriter, r *http.Request) {
 		web.Fail(w, err)
 		return
 	}
-	ctx, ask := r.Context(), b.asking(session)
-	eachFacet(ctx, w, request.Wanted, func(i int, send func(facetEvent)) error {
-		if request.Sharp {
-			return request.Sharpen(ctx, ask, i, func(tally *explore.Tally) { send(facetEvent{Tally: tally}) })
-		}
-		tally, err := request.Glance(ctx, ask, i)
+	ctx, ask, write := r.Context(), b.asking(session), web.Events(w)
+	glance := explore.Brief
+	if request.Sharp {
+		glance = explore.Long
+	}
+	done := make([]bool, len(request.Facets))
+	eachFacet(ctx, write, request.Wanted, func(i int, send func(facetEvent)) error {
+		tally, err := request.Glance(ctx, ask, i, glance)
 		if tally != nil {
 			send(facetEvent{Tally: tally})
 		}
+		done[i] = err != nil || tally != nil && tally.Done
 		return err
+	})
+	if !request.Sharp {
+		return
+	}
+	// Only now may a chart take an exact pass, which would keep the others waiting.
+	eachFacet(ctx, write, slices.DeleteFunc(request.Wanted, func(i int) bool { return done[i] }), func(i int, send func(facetEvent)) error {
+		return request.Sharpen(ctx, ask, i, func(tally *explore.Tally) { send(facetEvent{Tally: tally}) })
 	})
 }

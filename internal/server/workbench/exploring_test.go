@@ -70,19 +70,23 @@ var exploring = []scene{
 	}},
 
 	{"charts show their bounds, and then sharpen", false, func(p *page) {
-		p.Open(p.site.URL + "/#token=" + token + "&explore=demo_events")
+		p.signIn()
+		// Its exact counts take too long for a glance on any machine.
+		p.run("CREATE TEMP VIEW hashed AS SELECT os, latency FROM demo_events WHERE md5(ts::TEXT) > '1'")
+		p.Click("#views summary")
+		p.Click("#views .explore")
 		p.is(settled)
 		glance := p.site.hold(p.T, "explore/tally")
 		p.Click(facet("os") + " .value")
 		p.asks("explore/tally")
-		p.is(`document.querySelector('` + facet("bytes") + `').ariaBusy === "true" && matching.ariaBusy === "true"`)
+		p.is(`document.querySelector('` + facet("latency") + `').ariaBusy === "true" && matching.ariaBusy === "true"`)
 
 		sharp := p.site.hold(p.T, "explore/tally")
 		glance()
-		p.shows(facet("bytes")+".sharpening .precision", `± \d+%|rough`)
-		p.Until(`document.querySelector('`+facet("bytes")+` .bounds').getAttribute("d")`, "V")
+		p.shows(facet("latency")+".sharpening .precision", `± \d+%|rough`)
+		p.Until(`document.querySelector('`+facet("latency")+` .bounds').getAttribute("d")`, "V")
 		sharp()
-		p.shows(facet("bytes")+":not(.sharpening) .precision", `^(exact|± (1|0\.\d)%)$`)
+		p.shows(facet("latency")+":not(.sharpening) .precision", `^(exact|± (1|0\.\d)%)$`)
 	}},
 
 	{"charts keep their filters through a restart", false, func(p *page) {

@@ -12,6 +12,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
@@ -149,21 +150,26 @@ func (b Board) counting(i int) string {
 	return "SELECT " + key + ", count(*) AS rows" + b.from(i) + "\nGROUP BY 1" + tail
 }
 
-// The goals of the two passes. The first is there to follow a brush, so all the facets' limits must fit in a blink.
+// The lengths of a glance. Brief ones follow a brush, so those of all the facets must fit in a blink.
 const (
-	roughly   = "\nERROR WITHIN 10% OF MAX WITHIN 5 MILLISECONDS"
-	sharply   = "\nERROR WITHIN 1% OF MAX"
-	sharpTime = "\nWITHIN 3 SECONDS"
+	Brief = 8 * time.Millisecond
+	Long  = 100 * time.Millisecond
+)
+
+// A chart is sharp within an error, as a share of its greatest count, or once a time is up.
+const (
+	sharpError = 0.01
+	sharpTime  = "\nWITHIN 3 SECONDS"
 )
 
 // sharp is the query that a facet's chart ends as, apart from its time limit.
 func (b Board) sharp(i int) string {
-	f := b.Facets[i]
+	f, sharply := b.Facets[i], "\nERROR WITHIN "+syntax.Percent(sharpError)+" OF MAX"
 	switch {
 	case !b.Sampled:
 		return b.counting(i)
-	case f.Ranged && f.Peak > 0:
-		// Only the exact query can show that a bin is empty, and one that is too low to see may as well be.
+	case (f.Ranged || f.Where != "") && f.Peak > 0:
+		// Only the exact query can show that a bar is empty, and one that is too low to see may as well be.
 		unseen := math.Pow10(int(math.Floor(math.Log10(min(1, f.Peak) / 200))))
 		return b.counting(i) + sharply + "\nIGNORE GROUPS BELOW " + syntax.Percent(unseen)
 	default:
@@ -171,9 +177,9 @@ func (b Board) sharp(i int) string {
 	}
 }
 
-// Glance gives a facet's tally at once, however rough. It is nil if there is none to be had so soon.
-func (b Board) Glance(ctx context.Context, ask Ask, i int) (*Tally, error) {
-	clause := roughly
+// Glance gives a facet's best tally within a time. It is nil if there is none to be had so soon.
+func (b Board) Glance(ctx context.Context, ask Ask, i int, limit time.Duration) (*Tally, error) {
+	clause := "\nWITHIN " + syntax.Duration(limit)
 	if !b.Sampled {
 		clause = "\nEXACT"
 	}
@@ -183,7 +189,9 @@ func (b Board) Glance(ctx context.Context, ask Ask, i int) (*Tally, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return b.tally(i, answer, answer.Exact), nil
+	tally := b.tally(i, answer, false)
+	tally.Done = tally.Blur <= sharpError
+	return tally, nil
 }
 
 // Sharpen shows a facet's tally as it grows more exact. The last has Done set.

@@ -74,15 +74,15 @@ func TestBarsCountWhatTheyPick(t *testing.T) {
 		if len(f.Bars) == 0 {
 			continue
 		}
-		tally := must(board.Glance(t.Context(), session.Query, 1))
+		tally := must(board.Glance(t.Context(), session.Query, 1, Brief))
 		for i, bar := range f.Bars {
 			f.Picked = []int{i}
-			if passing := must(board.Glance(t.Context(), session.Query, 0)).Counts[0].Text; passing != tally.Counts[i].Text {
+			if passing := must(board.Glance(t.Context(), session.Query, 0, Brief)).Counts[0].Text; passing != tally.Counts[i].Text {
 				t.Errorf("%s: the bar %s has %s rows, and picks %s", value, bar.Label, tally.Counts[i].Text, passing)
 			}
 		}
 		f.Picked = []int{0, len(f.Bars) - 1}
-		all := must(board.Glance(t.Context(), session.Query, 0)).Counts[0].Text
+		all := must(board.Glance(t.Context(), session.Query, 0, Brief)).Counts[0].Text
 		if present := must(session.Query(t.Context(), `SELECT count("a b") FROM v`)).Rows[0][0]; f.Ranged && whole(all) != present {
 			t.Errorf("%s: the bins have %s of %v values; %s", value, all, present, tally.Aside)
 		}
@@ -107,7 +107,7 @@ func TestEstimatesCoverTheExactCounts(t *testing.T) {
 
 	estimates := 0
 	for i, f := range board.Facets {
-		truth := must(exact.Glance(t.Context(), session.Query, i))
+		truth := must(exact.Glance(t.Context(), session.Query, i, Brief))
 		var last *Tally
 		check := func(tally *Tally) {
 			if last = tally; tally.Precision != "exact" {
@@ -120,7 +120,7 @@ func TestEstimatesCoverTheExactCounts(t *testing.T) {
 				}
 			}
 		}
-		if glance := must(board.Glance(t.Context(), session.Query, i)); glance != nil {
+		if glance := must(board.Glance(t.Context(), session.Query, i, Brief)); glance != nil {
 			check(glance)
 			board.Facets[i].Peak = glance.Peak
 		} else {
