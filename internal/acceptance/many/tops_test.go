@@ -16,11 +16,13 @@ import (
 
 // topRows has a long tail of items, and four odd kinds. Item -1 is large only in value. Item -2 is thin in each
 // file, where that file's own item is thick. Items -3 to -5 tie. NULL is among the heaviest.
+// A few rows of light items have no value for paid.
 func topRows(file int) string {
 	return fmt.Sprintf(`CASE WHEN i = 5 THEN -1 WHEN i %% 100 = 1 THEN -2 WHEN i %% 40 = 2 THEN -10 - %d WHEN i %% 200 IN (3, 4, 7) THEN -3 - i %% 200 %% 3
 			WHEN i %% 150 = 9 THEN NULL ELSE floor(90000 ^ u(i + %[1]d * 1000000, 0))::INT END AS item,
 		'/' || item AS page, ['web', 'app', NULL][1 + i %% 3] AS channel, (i // 200 %% 9)::INT AS store,
-		(CASE WHEN item = -1 THEN 9e6 WHEN item = 1 THEN -5 ELSE 20 * u(i, 2) - 2 END)::DECIMAL(12, 2) AS price`, file)
+		(CASE WHEN item = -1 THEN 9e6 WHEN item = 1 THEN -5 ELSE 20 * u(i, 2) - 2 END)::DECIMAL(12, 2) AS price,
+		CASE WHEN i <> 77 THEN price END AS paid`, file)
 }
 
 // topClaims have a digit in their filters. Heads answer them all.
@@ -28,6 +30,7 @@ var topClaims = []testlab.Claim{
 	{SQL: "SELECT item, count(*) AS n FROM t WHERE store <> %d GROUP BY 1 ORDER BY n DESC, 1 LIMIT 10", Keys: 1},
 	{SQL: "SELECT item, count(*) AS n FROM t WHERE store <> %d GROUP BY 1 ORDER BY n DESC, 1 LIMIT 9 OFFSET 11", Keys: 1},
 	{SQL: "SELECT page, sum(price) AS s, avg(store) FROM t WHERE store <> %d GROUP BY 1 ORDER BY s DESC, 1 LIMIT 5", Keys: 1},
+	{SQL: "SELECT item, sum(paid) AS s FROM t WHERE store <> %d GROUP BY 1 ORDER BY s DESC NULLS FIRST, 1 LIMIT 12", Keys: 1},
 	{SQL: "SELECT channel, page, count(*) AS n FROM t WHERE store > %d GROUP BY ALL ORDER BY n DESC, 1, 2 LIMIT 6", Keys: 2},
 	{SQL: "SELECT item, avg(price) AS p FROM t WHERE store <> %d GROUP BY 1 HAVING count(*) > 2000 ORDER BY p, 1 LIMIT 4", Keys: 1},
 	{SQL: "SELECT count(*), sum(n) FROM (SELECT item, count(*) AS n FROM t WHERE store <> %d GROUP BY 1) WHERE n >= 1500"},
@@ -62,7 +65,7 @@ func TestHeadsMissNoGroup(t *testing.T) {
 	l.Write("few", 50, strings.Replace(topRows(7), "i = 5", "false", 1))
 	round(3, topClaims[:len(topClaims)-1], true)
 
-	l.Write("winner", 60_000, "777777 AS item, '/new' AS page, 'kiosk' AS channel, 8 AS store, 999::DECIMAL(12, 2) AS price")
+	l.Write("winner", 60_000, "777777 AS item, '/new' AS page, 'kiosk' AS channel, 8 AS store, 999::DECIMAL(12, 2) AS price, price AS paid")
 	round(4, topClaims, false)
 	must(0, os.Remove(filepath.Join(l.Dir, "t", "0.parquet")))
 	l.Know(filepath.Join(l.Dir, "t", "*.parquet"))
@@ -90,6 +93,7 @@ func TestAHeadServesOnlyWhatItCanProve(t *testing.T) {
 		"SELECT item, count(*) / sum(count(*)) OVER () FROM t GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 10",
 		"SELECT item, n, count(*) OVER () FROM (SELECT item, count(*) AS n FROM t GROUP BY 1) ORDER BY n DESC, 1 LIMIT 10",
 		"SELECT page, sum(price) AS s FROM t WHERE price < 0 GROUP BY 1 ORDER BY s DESC, 1 LIMIT 5",
+		"SELECT item, sum(paid) AS s FROM t WHERE paid IS NULL OR item < 9 GROUP BY 1 ORDER BY s DESC NULLS FIRST, 1 LIMIT 12",
 		"SELECT page, sum(price) FILTER (store = 1) AS s FROM t GROUP BY 1 ORDER BY s DESC NULLS FIRST, 1 LIMIT 5",
 	} {
 		for range 2 {

@@ -90,6 +90,13 @@ func init() {
 			return value{sql: t.quoted(string(args[0].typ)).sql, typ: duck.Varchar}
 		},
 		"least": extreme("<="), "greatest": extreme(">="),
+		"round_even": func(t *translation, name string, args []value) value {
+			t.fixed(name, args[1])
+			if digits, _ := t.cast(args[1], "INTEGER").whole(); digits != 0 || args[0].typ != duck.Double {
+				return t.refuse("%s() but of a DOUBLE to 0 digits", name)
+			}
+			return t.typed(t.fill("if(abs($1 - truncate($1)) = 0.5, 2 * round($1 / 2), round($1))", args[0]), duck.Double)
+		},
 		"round": rounding("round"), "trunc": rounding("truncate"), "floor": rounding("floor"), "ceil ceiling": rounding("ceiling"),
 
 		syntax.LowerBound + " " + syntax.UpperBound: func(t *translation, _ string, args []value) value {

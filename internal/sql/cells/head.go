@@ -23,17 +23,23 @@ type Top struct {
 	Floor *syntax.Expr
 }
 
-// Weight gives the partial that bounds an aggregate, if there is one.
-func Weight(aggregate *syntax.Expr, typeOf func(*syntax.Expr) duck.Type) (_ Partial, ok bool) {
-	function, _ := aggregate.Unfiltered()
+// nullWeight stands for a NULL where that ranks first. Some filter may leave a group that has one with nothing else.
+var nullWeight = syntax.New(syntax.Number, "1e290")
+
+// Weight gives the partial that bounds an aggregate, if there is one. nullsFirst says that NULL ranks above all else.
+func Weight(aggregate *syntax.Expr, nullsFirst bool, typeOf func(*syntax.Expr) duck.Type) (_ Partial, ok bool) {
+	function, filter := aggregate.Unfiltered()
 	switch {
 	case !aggregate.Aggregate():
 	case slices.Contains([]string{"count", "count_star", "count_if", "countif"}, function.Name):
 		return Partial{Func: Count, Type: duck.BigInt}, true
 	case len(function.Args) != 1 || function.Has(syntax.Distinct) || !typeOf(function.Args[0]).Numeric():
+	case nullsFirst && filter != nil:
 	case function.Name == string(Sum) || function.Name == string(Max):
 		value := function.Args[0]
-		if guarded, _ := value.Guarded(); !guarded.Constant() {
+		if guarded, _ := value.Guarded(); nullsFirst {
+			value = call("coalesce", syntax.New(syntax.Cast, string(duck.Double), value), nullWeight)
+		} else if !guarded.Constant() {
 			value = guarded
 		}
 		positive := syntax.New(syntax.Compare, ">", value, syntax.Zero)

@@ -22,6 +22,8 @@ type cut struct {
 	partition []*syntax.Expr
 	count     int
 	floor     *syntax.Expr
+	// nullsFirst says that it ranks a NULL measure above all others.
+	nullsFirst bool
 }
 
 // cutsOf lists a block's own.
@@ -50,8 +52,8 @@ func cutsOf(b *block.Block) (cuts []cut) {
 	offset, _ := wholeNumber(b.Offset)
 	if limited && (b.Offset == nil || offset > 0) && len(b.Qualify) == 0 && len(b.OrderBy) > 0 {
 		first := b.OrderBy[0]
-		c := cut{measure: first.Expr, count: offset + limit + 1} // PRESERVE looks one row further
-		if first.Descending && !first.NullsFirst && c.keepsRanks(b) {
+		c := cut{measure: first.Expr, count: offset + limit + 1, nullsFirst: first.NullsFirst} // PRESERVE looks one row further
+		if first.Descending && c.keepsRanks(b) {
 			cuts = append(cuts, c)
 		}
 	}
@@ -66,33 +68,37 @@ func wholeNumber(e *syntax.Expr) (n int, ok bool) {
 	return n, err == nil && n > 0 && n <= mostRanked
 }
 
-// rankedBy gives what a window function ranks the largest of first, or nil.
-func rankedBy(e *syntax.Expr) *syntax.Expr {
+// ranks reads a window function that ranks the largest of some measure first, as a cut that has no count yet.
+func ranks(e *syntax.Expr) (_ cut, ok bool) {
 	if e.Op != syntax.Window || !slices.Contains([]string{"row_number", "rank", "dense_rank"}, e.Name) || len(e.Args[2].Args) == 0 {
-		return nil
+		return cut{}, false
 	}
-	if first := e.Args[2].Args[0]; first.Name == (syntax.Order{Descending: true}).Direction() {
-		return first.Args[0]
-	}
-	return nil
+	first := e.Args[2].Args[0]
+	c := cut{measure: first.Args[0], partition: e.Args[1].Args}
+	c.nullsFirst = first.Name == syntax.Order{Descending: true, NullsFirst: true}.Direction()
+	return c, c.nullsFirst || first.Name == syntax.Order{Descending: true}.Direction()
 }
 
 // keepsRanks reports whether no window function of a block's depends on the rows that the cut drops.
 func (c cut) keepsRanks(b *block.Block) bool {
 	return block.Parts(b.Results(), func(e *syntax.Expr) bool {
-		lacked := func(key *syntax.Expr) bool { return !slices.ContainsFunc(e.Args[1].Args, key.Equal) }
-		return e.Op == syntax.Window && (rankedBy(e) == nil || !rankedBy(e).Equal(c.measure) || slices.ContainsFunc(c.partition, lacked))
+		window, ok := ranks(e)
+		lacked := func(key *syntax.Expr) bool { return !slices.ContainsFunc(window.partition, key.Equal) }
+		alike := ok && window.measure.Equal(c.measure) && window.nullsFirst == c.nullsFirst
+		return e.Op == syntax.Window && (!alike || slices.ContainsFunc(c.partition, lacked))
 	}) == nil
 }
 
 // rankCut reads a condition such as row_number() OVER (PARTITION BY k ORDER BY n DESC) <= 3.
-func rankCut(condition *syntax.Expr) (_ cut, ok bool) {
+func rankCut(condition *syntax.Expr) (c cut, ok bool) {
 	window, op, last, ok := condition.AgainstConstant()
 	count, whole := wholeNumber(last)
-	if !ok || !whole || op != "<" && op != "<=" && op != "=" || rankedBy(window) == nil || window.Name == "dense_rank" {
+	if !ok || !whole || op != "<" && op != "<=" && op != "=" || window.Name == "dense_rank" {
 		return cut{}, false
 	}
-	return cut{measure: rankedBy(window), partition: window.Args[1].Args, count: count}, true
+	c, ok = ranks(window)
+	c.count = count
+	return c, ok
 }
 
 // cutsUnder restates, for the only block under another, the cuts that apply to its rows: the outer block's own,
@@ -116,14 +122,14 @@ func cutsUnder(outer *block.Block, above []*syntax.Expr) (cuts []cut, where []*s
 	}
 	for _, c := range cutsOf(&seen) {
 		if !inner.Windowed() {
-			cuts = append(cuts, cut{c.measure.Renamed(items), renamed(c.partition, items), c.count, c.floor})
+			cuts = append(cuts, cut{c.measure.Renamed(items), renamed(c.partition, items), c.count, c.floor, c.nullsFirst})
 		}
 	}
-	ranks := slices.DeleteFunc(renamed(outer.Where, items), func(condition *syntax.Expr) bool {
+	onRanks := slices.DeleteFunc(renamed(outer.Where, items), func(condition *syntax.Expr) bool {
 		_, ok := rankCut(condition)
 		return !ok
 	})
-	return cuts, ranks
+	return cuts, onRanks
 }
 
 // topOf gives the first of some cuts for which a head can stand for a grouped block's groups.
@@ -134,7 +140,7 @@ func (p *planner) topOf(cuts []cut) (c cut, weight cells.Partial, ok bool) {
 	}
 	for _, c := range cuts {
 		unkeyed := func(e *syntax.Expr) bool { return e.Constant() || !slices.ContainsFunc(b.GroupBy, e.Equal) }
-		if weight, ok := cells.Weight(c.measure, p.typeOf); ok && !slices.ContainsFunc(c.partition, unkeyed) {
+		if weight, ok := cells.Weight(c.measure, c.nullsFirst, p.typeOf); ok && !slices.ContainsFunc(c.partition, unkeyed) {
 			return c, weight, true
 		}
 	}
