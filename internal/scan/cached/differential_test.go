@@ -38,7 +38,7 @@ var (
 	keys = strings.Split(`k|s|flag|day|odd|f|rate|huge|unsigned|ends|sparse|vast|tiny|stepped|nothing|eternal|part|page|price|ts|late|
 		k // 7|upper(s)|round(rate - 0.52, 0)|date_trunc('day', ts)|hour(tz)|tz::DATE|dayofweek(ns)|minute(ts)|year(eternal)|
 		split_part(page, '/', 4)|k IS NULL|id > 7000|coalesce(s, 'none') ~ flag::VARCHAR|floor(x * 4)|nested.a|month(day)|year(born)|
-		hour(ts) + day(ts)|CASE WHEN tz < '2024-11-03 06:30:00+00' THEN s ELSE 'later' END|(k + tiny) % 5|
+		hour(ts) + day(ts)|floor(epoch(ts) / 7200) * 7200|floor(epoch(tz) / 3600)|CASE WHEN tz < '2024-11-03 06:30:00+00' THEN s ELSE 'later' END|(k + tiny) % 5|
 		date_diff('week', day, ts)`, "|")
 	conditions = strings.Split(`k = 3|k <> 1|k > 17|k <= 2.5|k IS NULL|price IS NOT NULL|k IN (1, 5, 250)|k NOT IN (2, NULL)|
 		price BETWEEN 1.005 AND 40|price < 3e1|s = 'rare'|s <> 'a'|s > 'a'|page LIKE '%7%'|flag|NOT flag|flag IS DISTINCT FROM true|

@@ -175,11 +175,11 @@ var ticks = map[duck.Type]time.Duration{
 
 // periodic gives the column of many times of which an expression is a calendar function, or else nil.
 func (c *compiler) periodic(e *syntax.Expr) *view {
-	for _, arg := range e.Args {
-		if arg.Op != syntax.Column || c.joinOf(arg.Name) != nil || !calendar.SteadyInQuarters(e, arg.Name) {
+	for _, name := range e.Columns() {
+		if !calendar.SteadyInQuarters(e, name) || c.joinOf(name) != nil {
 			continue
 		}
-		if v, err := c.function(arg); err == nil && v.plain() && ticks[v.t] > 0 && !v.within(smallDomain) {
+		if v, err := c.function(syntax.Col(name)); err == nil && v.plain() && ticks[v.t] > 0 && !v.within(smallDomain) {
 			return v
 		}
 	}

@@ -4,6 +4,7 @@ package calendar
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,6 +30,8 @@ func SteadyInQuarters(e *syntax.Expr, column string) bool {
 		return isColumn(0) && e.Name == string(duck.Date)
 	case e.Op != syntax.Call:
 		return false
+	case e.Name == "floor" && len(e.Args) == 1:
+		return countsHours(e.Args[0], column)
 	case len(e.Args) == 1:
 		return isColumn(0) && slices.Contains(coarseUnits, e.Name)
 	case len(e.Args) != 2:
@@ -40,6 +43,15 @@ func SteadyInQuarters(e *syntax.Expr, column string) bool {
 	default:
 		return false
 	}
+}
+
+// countsHours reports whether e is epoch(column) / n, for a whole number of hours. Dashboards floor that to bucket times.
+func countsHours(e *syntax.Expr, column string) bool {
+	if e.Op != syntax.Call || e.Name != "/" || len(e.Args) != 2 || e.Args[1].Op != syntax.Number {
+		return false
+	}
+	seconds, err := strconv.Atoi(e.Args[1].Name)
+	return err == nil && seconds > 0 && seconds%3600 == 0 && e.Args[0].Equal(syntax.New(syntax.Call, "epoch", syntax.Col(column)))
 }
 
 // CountsDays reports whether e counts the starts of days, months, quarters or years between its last two arguments.

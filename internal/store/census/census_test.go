@@ -23,6 +23,7 @@ func TestCandidatesBoundTheTrueGroups(t *testing.T) {
 		{"upper(payment)", "seats > 1 AND city % 2 = 0", true},
 		{"city // 10", "fare > 20", false},
 		{"dayname(ts)", "hour(ts) < 6", true},
+		{"floor(epoch(ts) / 21600) * 21600", "hour(ts) < 6", true},
 		{"ts::DATE", "ts >= '2026-01-03 10:07:31'", false},
 	} {
 		sql := "SELECT " + c.key + ", count(*) FROM t WHERE " + c.filter + " GROUP BY 1"
