@@ -4,7 +4,8 @@
 // apart that none can keep a deadline. Here only as many run as there are cores, and
 // each calls Wait every millisecond or so, where it may be paused. The next turn goes
 // to a query that has a time limit and nothing to answer with yet, and otherwise to
-// one that has run little, so that quick queries pass slow ones.
+// one that has run little, so that quick queries pass slow ones. Half of the cores
+// go first to queries that have been passed for long, so that those end too.
 //
 // A turn is a lease: a query that does not call Wait in time runs on, but no longer
 // counts. Pausing a query that holds a lock can therefore delay others, but never
@@ -30,6 +31,8 @@ const (
 	penalty   = 8
 	longest   = 50 * time.Millisecond
 	headStart = time.Second
+	// A query is overdue from so long after it began, until it has run for as long.
+	patience = time.Second
 )
 
 // A Scheduler is safe for concurrent use.
@@ -58,11 +61,13 @@ func New(cores int) *Scheduler {
 type query struct {
 	*Scheduler
 	timed, left bool
-	began       time.Time
-	turn        time.Time     // when its last turn started
-	ran         time.Duration // in the turns before that
-	place       time.Time     // in the queue
-	called      chan struct{} // closed at its turn; nil unless it is waiting
+	// urgent is as it was when it queued, and favoured says that it has its turn for being overdue.
+	urgent, favoured bool
+	began            time.Time
+	turn             time.Time     // when its last turn started
+	ran              time.Duration // in the turns before that
+	place            time.Time     // in the queue
+	called           chan struct{} // closed at its turn; nil unless it is waiting
 }
 
 type key struct{}
@@ -152,7 +157,7 @@ func (q *query) enqueue(urgent bool) <-chan struct{} {
 	if !q.turn.IsZero() {
 		q.ran += now.Sub(q.turn)
 	}
-	q.place = now.Add(penalty * min(q.ran, longest))
+	q.place, q.urgent = now.Add(penalty*min(q.ran, longest)), urgent
 	if urgent {
 		q.place = q.began.Add(-headStart)
 	}
@@ -173,6 +178,11 @@ func (s *Scheduler) assign(now time.Time) {
 	s.running = slices.DeleteFunc(s.running, func(q *query) bool { return now.Sub(q.turn) >= lease })
 	for len(s.running) < s.cores && len(s.waiting) > 0 {
 		next := slices.MinFunc(s.waiting, func(a, b *query) int { return a.place.Compare(b.place) })
+		overdue := s.overdue(now)
+		if overdue != nil && !next.urgent {
+			next = overdue
+		}
+		next.favoured = next == overdue
 		s.waiting = without(s.waiting, next)
 		s.running = append(s.running, next)
 		next.turn = now
@@ -181,6 +191,22 @@ func (s *Scheduler) assign(now time.Time) {
 	if len(s.waiting) > 0 {
 		s.expiry.Reset(s.running[0].turn.Add(lease).Sub(now))
 	}
+}
+
+// overdue gives the oldest such query that waits. It is nil if there is none, or no core for one.
+func (s *Scheduler) overdue(now time.Time) (oldest *query) {
+	free := s.cores / 2
+	for _, q := range s.running {
+		if q.favoured {
+			free--
+		}
+	}
+	for _, q := range s.waiting {
+		if free > 0 && now.Sub(q.began) > patience && q.ran < patience && (oldest == nil || q.began.Before(oldest.began)) {
+			oldest = q
+		}
+	}
+	return oldest
 }
 
 func without(queries []*query, q *query) []*query {

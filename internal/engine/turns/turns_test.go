@@ -65,6 +65,28 @@ func TestASlowQueryIsNotStarved(t *testing.T) {
 	})
 }
 
+func TestAMiddlingQueryEndsAmongManyQuickOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := New(2)
+		ctx, stop := context.WithCancel(t.Context())
+		var others sync.WaitGroup
+		for range 32 {
+			others.Go(func() {
+				for ctx.Err() == nil {
+					work(ctx, s, false, 3)
+				}
+			})
+		}
+		others.Go(func() { work(ctx, s, false, 1e9) })
+		time.Sleep(5 * time.Second)
+		took := work(t.Context(), s, false, 500)
+		stop()
+		if others.Wait(); took > patience+600*time.Millisecond {
+			t.Error(took)
+		}
+	})
+}
+
 func TestABlockedQueryLosesItsTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := New(1)
