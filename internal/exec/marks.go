@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ballpark-sql/ballpark/internal/catalog"
+	"github.com/ballpark-sql/ballpark/internal/engine/turns"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 	"github.com/ballpark-sql/ballpark/internal/store/summary"
 )
@@ -65,10 +66,11 @@ func (x *execution) coldCosts() bool {
 }
 
 // quickerThanCold reports whether the cache should answer a shape that has no mark. It should not where none will ever be stored,
-// nor in a command, whose first touch of each mapped page doubles the time of a pass.
+// nor in a command, whose first touch of each mapped page doubles the time of a pass, nor on a busy server, where a
+// pass takes the cores from others and the mark is long in coming.
 func (x *execution) quickerThanCold(ctx context.Context) bool {
 	e, s := x.executor, x.plan.Root.Scans()[0]
-	if e.Columns == nil || e.Passive || x.inline || x.clauses.TimeLimit > 0 || !x.coldCosts() {
+	if e.Columns == nil || e.Passive || x.inline || x.clauses.TimeLimit > 0 || turns.Delay(ctx) > 0 || !x.coldCosts() {
 		return false
 	}
 	columns := s.Reads()

@@ -58,9 +58,11 @@ func (p *Parser) Parse(ctx context.Context, q *Query) (*Select, error) {
 	return parsed, nil
 }
 
-// literals calls visit for each token, saying whether it is a plain literal in the outermost WHERE, or if nested in any.
+// literals calls visit for each token, saying whether it is a plain literal in the outermost WHERE,
+// or if nested in any WHERE or WHEN.
 func (q *Query) literals(nested bool, visit func(t token, variable bool)) {
 	filtering := []bool{false} // at each depth
+	choosing := 0              // WHENs that have had no THEN
 	for i, t := range q.tokens {
 		depth := max(t.depth, 0)
 		for len(filtering) <= depth {
@@ -71,8 +73,13 @@ func (q *Query) literals(nested bool, visit func(t token, variable bool)) {
 			"order", "limit", "offset", "fetch", "union", "except", "intersect") {
 			filtering[depth] = t.is("where") && i > 0 && !q.tokens[i-1].is("as", ".") // else it is a name
 		}
+		if nested && t.is("when") {
+			choosing++
+		} else if choosing > 0 && t.is("then") {
+			choosing--
+		}
 		plain := Token{t}.IsString() || Token{t}.IsDigits()
-		visit(t, filtering[depth] && plain)
+		visit(t, (filtering[depth] || choosing > 0) && plain)
 	}
 }
 
@@ -80,7 +87,7 @@ func (q *Query) literals(nested bool, visit func(t token, variable bool)) {
 // have the same output columns.
 func (q *Query) Shape() string { return q.shape(false) }
 
-// Outline is the query without the values in any WHERE, those of its subqueries too.
+// Outline is the query without the values in any WHERE or WHEN, those of its subqueries too.
 func (q *Query) Outline() string { return q.shape(true) }
 
 // Skeleton is the query without any of its numbers and strings.

@@ -124,6 +124,16 @@ func TestFunctionListsFollowDuckDB(t *testing.T) {
 	}
 }
 
+func TestAnOutlineHasNoValueOfACondition(t *testing.T) {
+	outline := func(bar, value int) string {
+		q, _ := Read(fmt.Sprintf("SELECT avg(CASE WHEN x > %d THEN %d END) FROM (FROM t WHERE y < %[1]d)", bar, value))
+		return q.(*Query).Outline()
+	}
+	if outline(1, 1) != outline(2, 1) || outline(1, 1) == outline(1, 2) {
+		t.Errorf("%q", outline(1, 1))
+	}
+}
+
 func TestTemplatesGiveTheRealParse(t *testing.T) {
 	engine := open(t)
 	parser := NewParser(engine)
