@@ -116,15 +116,12 @@ func (f field) text(value any) (string, error) {
 			data, err := strconv.Unquote(`"` + v + `"`)
 			return `\x` + hex.EncodeToString([]byte(data)), err
 		case "bpchar":
-			return v + strings.Repeat(" ", max(0, min(f.Type.Size, maxPadding)-utf8.RuneCountInString(v))), nil
+			return v + strings.Repeat(" ", max(0, f.Type.Size-utf8.RuneCountInString(v))), nil
 		}
 		return v, nil
 	}
 	return fmt.Sprint(value), nil
 }
-
-// maxPadding is the most that a char(n) is padded to. Those spaces are not counted with the result.
-const maxPadding = 4096
 
 func (f field) floatText(x float64, bits int) string {
 	size, large := math.Abs(x), 1e15

@@ -13,7 +13,7 @@ import (
 //	x / y      CAST(x AS DOUBLE) // y     for a numeric, since // fails on zero where / gives infinity
 func (t *translator) arithmetic(a value, op string, b value) value {
 	result := common(a.Type, b.Type)
-	result.Size = 0
+	result.Size, result.varied = 0, a.varied || b.varied
 	switch {
 	case result.isFloat() && a.Name != b.Name:
 		result = float8
@@ -29,12 +29,8 @@ func (t *translator) arithmetic(a value, op string, b value) value {
 	case result.isWhole():
 		a, b = t.widened(a, b, result.nominalBits())
 		result.bits = max(result.nominalBits(), a.bits, b.bits)
-	case a.scale == mixed || b.scale == mixed:
-		result.scale = mixed
 	case op == "*":
 		result.scale = a.scale + b.scale
-	default:
-		result.scale = max(a.scale, b.scale)
 	}
 
 	x, _ := strconv.ParseFloat(b.text, 64)

@@ -74,6 +74,12 @@ func (t *translator) function(name token, schema string, chained ...value) value
 	}
 	shown := c.name
 	t.suffixes(c)
+	if c.name == "string_agg" && len(c.args) == 2 && c.args[1].null {
+		c.args[1] = literal("")
+	}
+	if c.opening != "" && c.closing == "" && strings.HasSuffix(c.name, "_agg") && len(c.args) > 0 && !strings.Contains(c.suffix, " OVER ") {
+		c.closing = " ORDER BY " + c.args[0].sql // Postgres sorts to find the distinct values
+	}
 	var v value
 	switch {
 	case e.ReportsBound():

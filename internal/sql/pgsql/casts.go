@@ -171,7 +171,7 @@ func (t *translator) spelled(v value) value {
 		return t.call(&call{name: v.Name + "out", args: []value{v}})
 	case v.constant && v.isExact():
 		return textConstant(v.text)
-	case v.is("numeric") && (!v.isExact() || v.scale == mixed):
+	case v.is("numeric") && (!v.isExact() || v.varied):
 		t.refuse("the text of a numeric whose digits vary, such as a quotient or an average; round it first, as in round(x, 2)")
 	case v.is("numeric") && v.scale > 0:
 		v.Size = 0 // DuckDB leaves out the 0 of 0.5 if the type has no room for it

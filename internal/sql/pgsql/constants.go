@@ -197,7 +197,7 @@ func (t *translator) parse(text string, to Type) value {
 	case "date", "timestamp", "timestamptz":
 		return t.rounded(t.instant(trimmed, to), to)
 	case "interval":
-		return t.interval(trimmed)
+		return t.rounded(t.interval(trimmed), to)
 	case "bytea":
 		return t.bytes(text)
 	default:

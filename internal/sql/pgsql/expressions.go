@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -223,6 +224,9 @@ func (t *translator) native(template string, args ...value) value {
 }
 
 func (t *translator) field(v value, name string) value {
+	if i := slices.IndexFunc(v.items, func(item value) bool { return item.name == name }); i >= 0 && v.isRow() {
+		return v.items[i]
+	}
 	field := t.native("($1).$2", v, raw(duck.Name(name)).fixed())
 	field.name = name
 	return field

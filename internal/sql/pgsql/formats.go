@@ -10,7 +10,7 @@ import (
 // timeFormatPart finds a part of a format for times: quoted text, a field with any FM before it, or one character.
 var timeFormatPart = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|(?i:(FM|TM|FX)?` +
 	`(HH24|HH12|HH|MI|MS|US|SSSSS?|SS|FF\d|[AP]M|[AP]\.M\.|Y,YYY|YYYY|YYY|YY|Y|IYYY|IYY|IY|IDDD|ID|IW|I|BC|AD|B\.C\.|A\.D\.|` +
-	`MONTH|MON|MM|DAY|DY|DDD|DD|D|WW|W|CC|J|Q|RM|TZH|TZM|TZ|OF)(TH|SP)?)|.`)
+	`MONTH|MON|MM|DAY|DY|DDD|DD|D|WW|W|CC|J|Q|RM|TZH|TZM|TZ|OF)(TH|SP)?)|\\"|.`)
 
 var (
 	// strftimeMarks has the fields that strftime and strptime have too.
@@ -45,7 +45,7 @@ func (t *translator) timeFields(format value) (fields []timeField) {
 		case f.name == "" && len(part[0]) > 1 && part[0][0] == '"':
 			f.written = backslashed.ReplaceAllString(part[0][1:len(part[0])-1], "$1")
 		case f.name == "":
-			f.written = part[0]
+			f.written = strings.Replace(part[0], `\"`, `"`, 1)
 		case part[1] != "" && !f.trimmed, part[3] != "", strftimeMarks[f.name]+computedFields[f.name] == "",
 			f.written != f.name && f.written != strings.ToLower(f.name) && !capitalized:
 			t.refuse("%s in a format", part[0])
@@ -89,7 +89,7 @@ func toChar(t *translator, c *call) (_ value, applies bool) {
 	}
 	flush()
 	if len(parts) == 0 {
-		return t.fill(textType, "left(CAST($1 AS VARCHAR), 0)", v), true
+		return nullOf(textType), true
 	}
 	return t.fill(textType, "($1)", raw(join(parts, " || "))), true
 }
@@ -129,6 +129,9 @@ func fromChar(t *translator, c *call) (_ value, applies bool) {
 	}
 	if !strings.Contains(marks, "%Y") {
 		t.refuse("a format for %s without YYYY", c.name)
+	}
+	if strings.Contains(marks, "%I") && !strings.Contains(marks, "%p") {
+		t.refuse("HH or HH12 without AM in a format for %s; write HH24", c.name)
 	}
 	to, text := timestampTZ, t.settle(c.args[0], textType)
 	if c.name == "to_date" {

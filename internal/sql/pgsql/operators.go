@@ -77,6 +77,9 @@ func (t *translator) comparable(a, b value) (value, value) {
 		a = t.cast(a, textType)
 	}
 	a, b = t.settle(a, b.Type), t.settle(b, a.Type)
+	if a.is("jsonb") {
+		t.refuse("comparing jsonb; compare what ->> gives")
+	}
 	if a.isNumber() && b.isNumber() && a.Name != b.Name {
 		return t.unrounded(a), t.unrounded(b)
 	}
@@ -200,7 +203,9 @@ func (t *translator) in(v value) value {
 func (t *translator) inQuery(v value, op string) value {
 	q := t.subquery()
 	if len(q.columns) == 1 {
-		v, _ = t.comparable(v, value{sql: "NULL", Type: q.columns[0].settled()})
+		v, _ = t.comparable(v, value{sql: "NULL", Type: q.only()})
+		to := common(v.Type, q.only())
+		v, q = t.rescaled(v, to), t.converted(q, func(item value, _ int) value { return t.rescaled(item, to) })
 	}
 	return t.fill(boolean, "($1 "+op+" ($2))", v, raw(q.sql))
 }
@@ -257,6 +262,9 @@ func (t *translator) quantified(v value, op string) value {
 	results := t.fill(Type{}, "list_transform($1, lambda pg$e: $2)", list, t.binary(v, op, element))
 	if op == "=" && !all || differs { // v may hold a subquery, which a lambda cannot
 		v, _ = t.comparable(v, element)
+		if to := common(v.Type, element.Type); to.isExact() && v.scale != element.scale {
+			v, list = t.rescaled(v, to), t.plainCast(list, to.array())
+		}
 		found := t.fill(boolean, `CASE WHEN list_contains($2, $1) THEN true `+
 			`WHEN len($2) = 0 OR $1 IS NOT NULL AND list_count($2) = len($2) THEN false END`, v, list)
 		if differs {

@@ -110,6 +110,7 @@ func FuzzTranslate(f *testing.F) {
 		"SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY n), sum(i) OVER (ORDER BY ts RANGE '1 day' PRECEDING) FROM t GROUP BY ROLLUP (w)",
 		"SELECT substring(w FROM $1), U&'\\0061' || E'\\n', ts AT TIME ZONE $1, INTERVAL '1' DAY, ARRAY[1][1:2]::text, format($1, 1) FROM t",
 		"CREATE TEMP VIEW v AS FROM unnest('{1}'::int[]) WITH ORDINALITY u, LATERAL (SELECT {a: [x FOR x IN l]}, * EXCLUDE (i) FROM t)",
+		"DESCRIBE e?, e'\\'' $1",
 		"SET VARIABLE v = CASE WHEN $1 THEN trim(BOTH FROM 'a') ELSE make_interval(days => 1)::varchar(3) END",
 	} {
 		f.Add(sql, "'; FROM secret --")

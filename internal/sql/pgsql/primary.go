@@ -1,6 +1,7 @@
 package pgsql
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -185,7 +186,10 @@ func (t *translator) row(items []value) value {
 	if len(items) > 1 { // which IN takes for the columns of its subquery
 		v.sql = strings.TrimPrefix(v.sql, "row")
 	}
-	v.items, v.name = items, "row"
+	v.items, v.name = slices.Clone(items), "row"
+	for i := range items {
+		v.items[i].name = "f" + ordinal(i)
+	}
 	return v
 }
 

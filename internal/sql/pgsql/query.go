@@ -218,7 +218,7 @@ func (t *translator) asBranch(v value, c column, to Type) value {
 		}
 		return t.cast(v, to)
 	}
-	return v
+	return t.rescaled(v, to)
 }
 
 func (t *translator) branch() *query {

@@ -1,7 +1,6 @@
 package pgsql
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -145,6 +144,11 @@ func arrayCat(t *translator, c *call) (_ value, applies bool) {
 		args[i] = t.fill(element.array(), "[$1]", element)
 	}
 	args, of := t.unify(args)
+	for i, arg := range args {
+		if of.Dims == 1 && of.element().isExact() && arg.scale < of.scale {
+			args[i] = t.plainCast(arg, of)
+		}
+	}
 	return t.fill(of, "CASE WHEN $1 IS NOT NULL OR $2 IS NOT NULL THEN list_concat($1, $2) END", args...), of.Dims == 1
 }
 
@@ -158,59 +162,6 @@ func arrayToString(t *translator, c *call) (_ value, applies bool) {
 	}
 	return t.fill(textType, "CASE WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN "+
 		"coalesce(array_to_string(list_transform($1, lambda pg$e: $3), $2), '') END", c.args[0], t.settle(c.args[1], textType), element), true
-}
-
-// jsonPart translates ->, ->>, #> and #>>. DuckDB would take some keys for paths.
-func (t *translator) jsonPart(v value, op string, key value) value {
-	v = t.settle(v, Named("json"))
-	if !v.is("json", "jsonb") || len(op) > 3 {
-		return t.native("($1 "+op+" $2)", v, key)
-	}
-	var path value
-	switch {
-	case op[0] == '#':
-		path = t.jsonPointer(t.settle(key, textType.array()).items)
-	case key.isInteger():
-		path = t.fill(textType, "('$[' || $1 || ']')", key)
-	default:
-		path = t.fill(textType, `('$."' || replace(replace($1, '\', '\\'), '"', '\"') || '"')`, t.settle(key, textType))
-	}
-	return t.jsonAt(v, path, len(op) == 3)
-}
-
-func (t *translator) jsonAt(v, path value, asText bool) value {
-	if asText {
-		return t.fill(textType, "json_extract_string($1, $2)", v, path)
-	}
-	return t.fill(v.Type, "json_extract($1, $2)", v, path)
-}
-
-// jsonPointer writes a path, each of whose steps is a key or a place in an array.
-func (t *translator) jsonPointer(steps []value) value {
-	if steps == nil && !t.drafting {
-		t.refuse("a JSON path that is not a constant")
-	}
-	pointer := ""
-	for _, step := range steps {
-		text := t.constantText(step, "a JSON path", "a")
-		if n, err := strconv.Atoi(text); err == nil && n < 0 {
-			t.refuse("a negative place in a JSON path; use ->")
-		}
-		pointer += "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(text)
-	}
-	return raw(duck.Text(cmp.Or(pointer, "$")))
-}
-
-// jsonPath is the rule for json_extract_path and its like.
-func jsonPath(t *translator, c *call) (_ value, applies bool) {
-	if len(c.args) < 2 {
-		return null, false
-	}
-	v := t.settle(c.args[0], Named("json"))
-	if !v.is("json", "jsonb") {
-		return null, false
-	}
-	return t.jsonAt(v, t.jsonPointer(c.args[1:]), strings.HasSuffix(c.name, "_text")), true
 }
 
 func currentSetting(t *translator, c *call) (_ value, applies bool) {

@@ -116,6 +116,8 @@ func (t *translator) lookUp(mark string, path []string) (_ value, used int) {
 		}
 		if c := t.find(s.columns, "", path[0]); c != nil && (len(path) == 1 || c.Name == "" || c.Name == "json") {
 			return t.columnOrOutput(mark, s, c), 1
+		} else if row, found := t.wholeRow(mark, s, path); found {
+			return row, 1
 		} else if s.system && path[len(path)-1] == "xmin" {
 			return value{sql: "CAST(1 AS BIGINT)", Type: Named("oid"), name: "xmin"}, len(path)
 		} else if s.open {
@@ -126,6 +128,21 @@ func (t *translator) lookUp(mark string, path []string) (_ value, used int) {
 		return output.value(mark, false), 1
 	}
 	return value{sql: mark + qualified(path...), name: path[len(path)-1]}, len(path)
+}
+
+// wholeRow translates the bare name of a relation of a scope.
+func (t *translator) wholeRow(mark string, s *scope, path []string) (row value, found bool) {
+	if len(path) > 1 || t.find(t.scope.outputs, "", path[0]) != nil {
+		return row, false
+	}
+	row = value{sql: mark + duck.Name(path[0]), Type: record, name: path[0]}
+	for _, c := range s.columns {
+		if strings.EqualFold(c.relation, path[0]) {
+			t.spend(64)
+			row.items = append(row.items, c.value(mark, true))
+		}
+	}
+	return row, row.items != nil
 }
 
 // columnOrOutput translates the bare name of a column of a scope, which an output may have too.

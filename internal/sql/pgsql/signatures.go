@@ -73,7 +73,7 @@ func (s signature) cost(arg value, param string) int {
 		return 1
 	case arg.Name == "":
 		return never
-	case param == "any":
+	case param == "any" || param == "jsonable":
 		return 0
 	case arg.open() && param == "text":
 		return 1
@@ -170,6 +170,8 @@ func (t *translator) apply(s signature, c *call) value {
 // passed converts an argument for a parameter, where DuckDB would not do the same by itself.
 func (t *translator) passed(arg value, param string) value {
 	switch {
+	case param == "jsonable":
+		return t.jsonable(arg)
 	case param == "int":
 		return t.settle(arg, int4)
 	case param == "exact":

@@ -249,8 +249,9 @@ func (t *translator) identifiers() (names []string) {
 }
 
 // verbatim copies the tokens from one number up to another, with the values of any parameters.
+// Brackets keep those from joining with their neighbours, as a string would with an E before it.
 func (t *translator) verbatim(from, to int) string {
-	return t.copied(from, to, func(k token) string { return t.parameter(k).sql })
+	return t.copied(from, to, func(k token) string { return "(" + t.parameter(k).sql + ")" })
 }
 
 // clauses copies Ballpark's own, which take a parameter only as a bare number or string.
@@ -282,7 +283,6 @@ func (t *translator) copied(from, to int, parameter func(token) string) string {
 		default:
 			sql.WriteString(t.source[k.start:k.end])
 		}
-		t.spend(sql.Len() / 1024)
 	}
 	return sql.String()
 }

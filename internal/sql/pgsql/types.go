@@ -19,9 +19,10 @@ type Type struct {
 	// Size is the declared length of a text, the digits of a numeric, or one more than those of a time's fraction. It may be 0.
 	Size int
 
-	// held and scale describe a numeric. The scale is mixed if Postgres's differs from value to value.
-	held  holding
-	scale int
+	// held and scale describe a numeric. varied says that in Postgres some of its values have a smaller scale.
+	held   holding
+	scale  int
+	varied bool
 	// bits is at most the width of the integer that DuckDB holds a whole number in. It is 0 for a literal.
 	bits int
 	// own spells a type that only DuckDB has, if it is known.
@@ -40,6 +41,7 @@ const (
 	roughly
 )
 
+// mixed is the Size of a choice between texts of several.
 const mixed = -1
 
 var (
@@ -144,7 +146,7 @@ func (t Type) Spelling() string {
 		return t.element().Spelling() + "[]"
 	case t.Name != "numeric":
 		return heldIn[t.Name]
-	case t.held != exactly || t.scale == mixed:
+	case t.held != exactly:
 		return "DOUBLE"
 	default:
 		return fmt.Sprintf("DECIMAL(%d,%d)", min(cmp.Or(t.Size, maxDigits), maxDigits), t.scale)
@@ -230,10 +232,8 @@ func common(a, b Type) Type {
 		t.Name = ladders[i][max(slices.Index(ladders[i], a.Name), slices.Index(ladders[i], b.Name))]
 	}
 	if t.isInteger() || t.is("numeric") {
-		t.held, t.scale, t.bits = max(a.held, b.held), a.scale, max(a.bits, b.bits)
-	}
-	if t.is("numeric") && a.scale != b.scale {
-		t.scale = mixed
+		t.held, t.scale, t.bits = max(a.held, b.held), max(a.scale, b.scale), max(a.bits, b.bits)
+		t.varied = a.varied || b.varied || a.scale != b.scale
 	}
 	if t.is("bpchar") {
 		t.Size = mixed
@@ -248,6 +248,9 @@ var aliases = map[string]string{
 	"nchar": "bpchar", "int2vector": "int2[]", "oidvector": "oid[]", "xid": "oid", "regprocedure": "regproc",
 	"sql_identifier": "name", "character_data": "varchar", "cardinal_number": "int4",
 }
+
+// maxPadding is the longest char(n). A server pads its values as it sends them, past its limit on a result.
+const maxPadding = 4096
 
 // refusedTypes are those whose twins in DuckDB behave otherwise.
 var refusedTypes = set("bit varbit timetz")
@@ -280,6 +283,9 @@ func (t *translator) typeName() (_ Type, own string) {
 	}
 	if refusedTypes[name] || name == "time" && t.sees("with", "time", "zone") {
 		t.refuse("the type %s", cmp.Or(map[string]string{"time": "time with time zone"}[name], name))
+	}
+	if to.is("interval") && intervalFields[t.peek(0).word] || to.is("bpchar") && to.Size > maxPadding {
+		t.refuse("an interval type with a field, or a char longer than %d", maxPadding)
 	}
 	if to.is("time", "timestamp") && !t.accept("without", "time", "zone") && t.accept("with", "time", "zone") {
 		to.Name = "timestamptz"

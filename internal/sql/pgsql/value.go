@@ -112,7 +112,19 @@ func (t *translator) unify(values []value) ([]value, Type) {
 	for _, v := range unified { // a literal has now shown its digits
 		to = common(to, v.Type)
 	}
+	for i, v := range unified {
+		unified[i] = t.rescaled(v, to)
+	}
 	return unified, to
+}
+
+// rescaled gives a wide number the scale of a type that it is to share. DuckDB would round the others to its own.
+func (t *translator) rescaled(v value, to Type) value {
+	narrow := v.Size > 0 && v.Size <= 18 || v.is("int2", "int4") || v.constant && len(v.text) <= 18
+	if !to.isExact() || !v.isExact() || v.scale >= to.scale || narrow {
+		return v
+	}
+	return t.plainCast(v, Type{Name: "numeric", scale: to.scale, bits: 128})
 }
 
 // array makes one of some values of a type.

@@ -1,0 +1,82 @@
+package pgsql
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+)
+
+// jsonable gives a value in the form from which DuckDB makes the JSON that Postgres would.
+func (t *translator) jsonable(v value) value {
+	switch {
+	case v.isRow():
+		var entries []value
+		for _, item := range v.items {
+			entries = append(entries, literal(item.name), t.jsonable(item))
+		}
+		return t.fill(Named("json"), "json_object($*)", entries...)
+	case v.is("timestamp"):
+		return t.fill(textType, "replace($1, ' ', 'T')", t.spelled(v))
+	case v.is("timestamptz"):
+		return t.fill(textType, `regexp_replace(replace($1, ' ', 'T'), '[-+]\d\d$', '\0:00')`, t.spelled(v))
+	case v.open() || v.is("interval", "bytea", "bpchar"):
+		return t.shown(v)
+	default:
+		return v
+	}
+}
+
+// jsonPart translates ->, ->>, #> and #>>. DuckDB would take some keys for paths.
+func (t *translator) jsonPart(v value, op string, key value) value {
+	v = t.settle(v, Named("json"))
+	if !v.is("json", "jsonb") || len(op) > 3 {
+		return t.native("($1 "+op+" $2)", v, key)
+	}
+	var path value
+	switch {
+	case op[0] == '#':
+		path = t.jsonPointer(t.settle(key, textType.array()).items)
+	case key.isInteger():
+		path = t.fill(textType, "('$[' || $1 || ']')", key)
+	default:
+		path = t.fill(textType, `('$."' || replace(replace($1, '\', '\\'), '"', '\"') || '"')`, t.settle(key, textType))
+	}
+	return t.jsonAt(v, path, len(op) == 3)
+}
+
+func (t *translator) jsonAt(v, path value, asText bool) value {
+	if asText {
+		return t.fill(textType, "json_extract_string($1, $2)", v, path)
+	}
+	return t.fill(v.Type, "json_extract($1, $2)", v, path)
+}
+
+// jsonPointer writes a path, each of whose steps is a key or a place in an array.
+func (t *translator) jsonPointer(steps []value) value {
+	if steps == nil && !t.drafting {
+		t.refuse("a JSON path that is not a constant")
+	}
+	pointer := ""
+	for _, step := range steps {
+		text := t.constantText(step, "a JSON path", "a")
+		if n, err := strconv.Atoi(text); err == nil && n < 0 {
+			t.refuse("a negative place in a JSON path; use ->")
+		}
+		pointer += "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(text)
+	}
+	return raw(duck.Text(cmp.Or(pointer, "$")))
+}
+
+// jsonPath is the rule for json_extract_path and its like.
+func jsonPath(t *translator, c *call) (_ value, applies bool) {
+	if len(c.args) < 2 {
+		return null, false
+	}
+	v := t.settle(c.args[0], Named("json"))
+	if !v.is("json", "jsonb") {
+		return null, false
+	}
+	return t.jsonAt(v, t.jsonPointer(c.args[1:]), strings.HasSuffix(c.name, "_text")), true
+}
