@@ -290,21 +290,3 @@ func TestFilesOnTheWeb(t *testing.T) {
 	l.add(server.URL+"/whole/rates.csv", ballpark.AddOptions{})
 	l.gives("FROM t", "007,1.5")
 }
-
-func TestALargeTableIsSampledAsItArrives(t *testing.T) {
-	slow.Test(t)
-	l := newLab(t)
-	// The first rows lie in no stretch of the glimpse, and nor do most batches.
-	const items = "i % 5 AS k, i // 2000 AS batch, if(i < 100, 1e7, i % 11) AS x"
-	size := l.put("large", 16_000_000, items)
-	for i := range 10 {
-		size += l.put(fmt.Sprint("small", i), 100_000, items)
-	}
-	if got := l.fetches(func() { l.add(l.url("t"), sampled()) }); got != size {
-		l.Errorf("add fetched %d bytes of %d", got, size)
-	}
-	l.Estimated(testlab.NewClaim("SELECT k, avg(x), sum(x) FROM t GROUP BY k", 1, 0.05))
-	if got := l.fetches(func() { l.refresh() }); got != 0 {
-		l.Errorf("a refresh with no change fetched %d bytes", got)
-	}
-}

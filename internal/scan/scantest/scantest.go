@@ -107,9 +107,9 @@ func newFixture(t *testing.T, place *Place) *fixture {
 	}
 	samples := &catalog.Samples{Columns: now.Columns}
 	builder := sample.Builder{Engine: f.engine, Site: at, Samples: samples, Seed: 1, Files: now.Files, Budget: 1 << 30, Dir: dir}
+	must(0, builder.Begin(ctx))
 	keyed := &catalog.Family{Name: "keyed", Key: "tag", Pilot: 32, Deepest: 8}
-	families := []*catalog.Family{{Name: "strata", Columns: []string{"name", "small"}, Cap: 1000}, keyed}
-	must(0, builder.Build(ctx, func(ctx context.Context) error { return builder.Arrange(ctx, families) }))
+	must(0, builder.Arrange(ctx, []*catalog.Family{{Name: "strata", Columns: []string{"name", "small"}, Cap: 1000}, keyed}))
 	if place != nil { // for the reference
 		must(builder.KeepLocally(ctx, 1<<30))
 	}

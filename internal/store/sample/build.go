@@ -42,7 +42,7 @@ type Builder struct {
 	Samples *catalog.Samples
 	Seed    uint64
 	Files   catalog.Files
-	// Expected, if it is more than the files have, is the rows that Build shapes the samples for. Refresh adds the rest.
+	// Expected, if it is more than the files have, is the rows that Begin shapes the samples for. Refresh adds the rest.
 	Expected int64
 	// Joins lets ranges and censuses use joined columns.
 	Joins join.List
@@ -57,9 +57,9 @@ type Builder struct {
 // pilotRows is about how many ordinary rows the base family's first sample holds.
 const pilotRows = 8192
 
-// Build chooses the tails, and finds the ranges and censuses of all the files. It then calls
-// a function that chooses the families, and has Arrange write them.
-func (b *Builder) Build(ctx context.Context, arrange func(context.Context) error) error {
+// Begin chooses the tails, and finds the ranges and censuses of all the files.
+// Arrange then writes the samples.
+func (b *Builder) Begin(ctx context.Context) error {
 	expected := max(b.Expected, b.Files.Rows())
 	rows := float64(expected)
 	affordable := rows * min(1, float64(b.Budget)/float64(b.Files.Bytes()))
@@ -72,20 +72,14 @@ func (b *Builder) Build(ctx context.Context, arrange func(context.Context) error
 	s.Distinct, s.Families = map[string]int64{}, []*catalog.Family{{Name: catalog.BaseName, Pilot: pilot, Deepest: pilot + 1}}
 
 	b.findOverlaps(ctx)
-	if b.arriving() {
-		return b.buildEarly(ctx, arrange)
-	}
-	if err := b.profile(ctx, b.source(), b.Files.Rows(), s.Columns); err != nil {
+	if err := b.profile(ctx, s.Columns); err != nil {
 		return err
 	}
 	var err error
 	if s.Classes, err = b.Measure(ctx, b.tailColumns()...); err != nil {
 		return err
 	}
-	if err := b.takeCensuses(ctx); err != nil {
-		return err
-	}
-	return arrange(ctx)
+	return b.takeCensuses(ctx)
 }
 
 // on is the builder for other files.

@@ -12,7 +12,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/store/census"
 )
 
-// firstCensuses caps the passes that Build spends. Others are taken on first use.
+// firstCensuses caps the passes that Begin spends. Others are taken on first use.
 const firstCensuses = 24
 
 // takeCensuses takes one of the joint values of the smallest columns, one per

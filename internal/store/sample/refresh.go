@@ -76,7 +76,7 @@ func (b *Builder) extend(ctx context.Context, added *Builder, newColumns []duck.
 	s := b.Samples
 	// A new column is NULL in the rows sampled so far, so its tail moves none of them.
 	if len(newColumns) > 0 {
-		if err := added.profile(ctx, added.source(), added.Files.Rows(), newColumns); err != nil {
+		if err := added.profile(ctx, newColumns); err != nil {
 			return err
 		}
 	}

@@ -18,34 +18,14 @@ const (
 	FewValues = 4096
 )
 
-// profile chooses tails for some columns, and finds which have low cardinality, from a relation of so many of the files' rows.
-func (b *Builder) profile(ctx context.Context, relation string, rows int64, columns []duck.Column) error {
-	samples, first := b.Samples, len(b.Samples.Tails)
-	return b.probe(ctx, relation, rows, func(probe string) error {
-		for _, column := range columns {
-			if !column.Type.Numeric() {
-				continue
-			}
-			tail, err := b.chooseTail(ctx, probe, column.Name)
-			if err != nil {
-				return err
-			}
-			samples.Tails = append(samples.Tails, tail)
-		}
-		if err := b.countValues(ctx, probe, columns); err != nil {
-			return err
-		}
-		return b.widenTails(ctx, probe, samples.Tails[first:])
-	})
-}
-
-// probe hands a function some of a relation's rows. Their keys are independent of the samples': a row's class
+// profile chooses tails for some columns, and finds which have low cardinality.
+// It reads a probe whose keys are independent of the samples': a row's class
 // must not depend on whether the row is drawn.
-func (b *Builder) probe(ctx context.Context, relation string, rows int64, use func(probe string) error) error {
-	samples := b.Samples
+func (b *Builder) profile(ctx context.Context, columns []duck.Column) error {
+	samples, first := b.Samples, len(b.Samples.Tails)
 	file, probeRows := b.Site.NewFile("probe"), float64(min(mostProbeRows, max(leastProbeRows, probeValues/len(samples.Columns))))
 	defer b.Site.Remove(ctx, b.Dir, file)
-	query := fmt.Sprintf("SELECT * EXCLUDE (%s) FROM %s WHERE %s <= %s", rowColumn, relation, b.key(probeKeys), duck.Number(probeRows/float64(rows)))
+	query := fmt.Sprintf("SELECT * EXCLUDE (%s) FROM %s WHERE %s <= %s", rowColumn, b.source(), b.key(probeKeys), duck.Number(probeRows/float64(b.Files.Rows())))
 	if b.Site.Traits().Sorted {
 		// This is the order that the rows come in, but merely keeping it takes DuckDB time in the square of the files.
 		query += " ORDER BY " + fileColumn + ", " + rowColumn
@@ -54,27 +34,29 @@ func (b *Builder) probe(ctx context.Context, relation string, rows int64, use fu
 	if err != nil {
 		return err
 	}
+	probe := written.Relation
 	if samples.RowBytes == 0 {
-		samples.RowBytes = float64(written.Bytes) / min(probeRows, float64(rows))
+		samples.RowBytes = float64(written.Bytes) / min(probeRows, float64(b.Files.Rows()))
 	}
-	return use(written.Relation)
-}
-
-// countValues records those of some columns that have few in a probe.
-func (b *Builder) countValues(ctx context.Context, probe string, columns []duck.Column) error {
 	for _, column := range columns {
-		if !column.Type.Categorical() {
-			continue
+		if column.Type.Categorical() {
+			rows, err := b.Site.Rows(ctx, fmt.Sprintf("SELECT count(*) FROM (SELECT DISTINCT %s FROM %s)", duck.Name(column.Name), probe))
+			if err != nil {
+				return err
+			}
+			if distinct := integer(rows[0][0]); distinct <= FewValues {
+				samples.Distinct[column.Name] = max(1, distinct)
+			}
 		}
-		rows, err := b.Site.Rows(ctx, fmt.Sprintf("SELECT count(*) FROM (SELECT DISTINCT %s FROM %s)", duck.Name(column.Name), probe))
-		if err != nil {
-			return err
-		}
-		if distinct := integer(rows[0][0]); distinct <= FewValues {
-			b.Samples.Distinct[column.Name] = max(1, distinct)
+		if column.Type.Numeric() {
+			tail, err := b.chooseTail(ctx, probe, column.Name)
+			if err != nil {
+				return err
+			}
+			samples.Tails = append(samples.Tails, tail)
 		}
 	}
-	return nil
+	return b.widenTails(ctx, probe, samples.Tails[first:])
 }
 
 // chooseTail centres a tail on the median, with four mean deviations in class 0.
@@ -130,17 +112,13 @@ func class(samples *catalog.Samples) string {
 // Measure counts the rows of each class in each file, and finds the ranges of
 // some numeric SQL expressions there.
 func (b *Builder) Measure(ctx context.Context, expressions ...string) (map[catalog.FileID][]catalog.ClassStats, error) {
-	return b.measure(ctx, b.source(), expressions)
-}
-
-func (b *Builder) measure(ctx context.Context, relation string, expressions []string) (map[catalog.FileID][]catalog.ClassStats, error) {
 	samples := b.Samples
 	items := []string{fileColumn, class(samples), "count(*)"}
 	for _, sql := range expressions {
 		items = append(items, "min("+sql+")::DOUBLE", "max("+sql+")::DOUBLE")
 	}
 	b.report("measuring ranges")
-	rows, err := b.Site.Rows(ctx, fmt.Sprintf("SELECT %s FROM %s GROUP BY 1, 2 ORDER BY 1, 2", strings.Join(items, ", "), b.Joins.Needed(strings.Join(expressions, "")).Widen(relation, 0)))
+	rows, err := b.Site.Rows(ctx, fmt.Sprintf("SELECT %s FROM %s GROUP BY 1, 2 ORDER BY 1, 2", strings.Join(items, ", "), b.Joins.Needed(strings.Join(expressions, "")).Widen(b.source(), 0)))
 	if err != nil {
 		return nil, err
 	}

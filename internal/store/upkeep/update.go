@@ -109,11 +109,9 @@ func (e *edit) build(ctx context.Context, pins []catalog.Pin) (err error) {
 		return err
 	}
 	b.Samples, e.dirty = &catalog.Samples{Columns: e.table.Columns}, true
-	return b.Build(ctx, func(ctx context.Context) error { return e.chooseFamilies(ctx, pins) })
-}
-
-func (e *edit) chooseFamilies(ctx context.Context, pins []catalog.Pin) error {
-	b := e.builder
+	if err := b.Begin(ctx); err != nil {
+		return err
+	}
 	var pinned []*catalog.Family
 	for _, pin := range pins {
 		f := familyOf(pin)
