@@ -114,14 +114,15 @@ func (db *DB) assemble(options Options) {
 	db.expander = expand.New(db.engine)
 	db.tables = tables.New(db.store, source.New(db.store, db.engine, binder, db.spillDir, fetchedBytes(options.CacheBytes)), db.engine)
 	db.keeper = &upkeep.Keeper{Tables: db.tables, Engine: db.engine, Threads: db.threads, MemoryBytes: db.memory.build, Scratch: db.spillDir}
-	scanner := resident.New(db.engine, sqlscan.New(), resident.Config{Threads: db.threads, MemoryBytes: db.memory.cache})
 	db.executor = &exec.Executor{
 		Tables: db.tables, Engine: db.engine, Parser: syntax.NewParser(db.engine), Binder: binder,
-		Scanner: scan.WithCopies{Scanner: scanner, Engine: db.engine}, Threads: db.threads,
+		Threads:        db.threads,
 		ResultBytes:    cmp.Or(options.ResultBytes, min(cmp.Or(options.MemoryBytes, defaultResultBytes), defaultResultBytes)),
 		StatisticBytes: func(table *catalog.Snapshot) int64 { return db.statisticBytes(options.CacheBytes, table) },
 		Tune:           db.tuneMeekly, Passive: options.NoSelfTuning,
 	}
+	vectors := resident.Config{Threads: db.threads, MemoryBytes: db.memory.cache, Later: db.executor.Later}
+	db.executor.Scanner = scan.WithCopies{Scanner: resident.New(db.engine, sqlscan.New(), vectors), Engine: db.engine}
 	db.executor.Inline.Store(options.OneShot)
 	db.columns = cache.Open(filepath.Join(db.store.Dir, "cache"), func() int64 { return db.cacheBytes(options.CacheBytes) })
 	if options.CacheBytes >= 0 {

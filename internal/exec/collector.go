@@ -184,6 +184,16 @@ func (e *Executor) Hold() (resume func()) {
 	}
 }
 
+// Later queues some work for when no query runs, in the context's mode. An executor that collects nothing drops it.
+func (e *Executor) Later(ctx context.Context, subject string, work func(context.Context)) {
+	if !e.Inline.Load() && !e.Passive {
+		e.collector.add(&job{subject: subject, mode: duck.ModeOf(ctx), meek: true, run: func(ctx context.Context) bool {
+			work(ctx)
+			return true
+		}})
+	}
+}
+
 // Collected returns when nothing is left to collect.
 func (e *Executor) Collected(ctx context.Context) error {
 	return e.collector.await(ctx, func() bool { return !e.collector.working })

@@ -78,6 +78,12 @@ func (c *cache) vector(col *column, page pageID) *vector {
 	return col.vectors[page]
 }
 
+func (c *cache) free() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.limit - c.used
+}
+
 // keep adds a vector to a column.
 func (c *cache) keep(col *column, page pageID, v *vector, bytes int64) {
 	c.mu.Lock()

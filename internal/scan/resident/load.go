@@ -32,8 +32,10 @@ func (c *cursor) load(ctx context.Context, stretches []stretch) error {
 		pages = append(pages, s.page)
 	}
 	slices.Sort(pages)
-	pages = slices.Compact(pages)
+	return c.loadPages(ctx, slices.Compact(pages))
+}
 
+func (c *cursor) loadPages(ctx context.Context, pages []int) error {
 	var batches []batch
 	var joined batch
 	for _, page := range pages {
@@ -66,7 +68,7 @@ func (c *cursor) load(ctx context.Context, stretches []stretch) error {
 	}
 	declined := false
 	for i, b := range batches {
-		declined = c.loaded > mostLoaded && !c.config.Eager
+		declined = c.loaded > mostLoaded && !c.config.Eager && !c.idle
 		if declined {
 			batches = batches[:i]
 			break
@@ -77,6 +79,9 @@ func (c *cursor) load(ctx context.Context, stretches []stretch) error {
 	}
 	if joined.inputs != nil {
 		batches = append(batches, c.worthJoining(joined))
+	}
+	if batches != nil && !c.idle {
+		c.loadAhead(ctx, pages)
 	}
 
 	loaders, ctx := errgroup.WithContext(ctx)
@@ -97,6 +102,10 @@ const grace = 500 * time.Millisecond
 // await gives the inputs of a batch their vectors. Queries that want one batch at once share its load.
 func (c *cursor) await(ctx context.Context, b batch) error {
 	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if c.idle { // it must stop at once for a query
+		_, err := c.loadBatch(ctx, b)
 		return err
 	}
 	var id strings.Builder

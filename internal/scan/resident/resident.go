@@ -38,6 +38,8 @@ type Config struct {
 	Eager bool
 	// NoIndexes turns the bitmap indexes off, to measure them.
 	NoIndexes bool
+	// Later, if set, takes work that can wait until no query runs. Equal subjects are the same work.
+	Later func(ctx context.Context, subject string, work func(context.Context))
 }
 
 // A Scanner is a scan.Scanner with a cache.
@@ -79,6 +81,7 @@ type cursor struct {
 	program  *program // compiled by the first scan
 	loaded   int      // values
 	declined bool     // the fallback answers from here on
+	idle     bool     // it only loads, and no query waits for it
 }
 
 // reader is the form of the engine that reads the source.

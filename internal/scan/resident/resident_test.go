@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"sync/atomic"
 	"testing"
 
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
@@ -53,5 +54,22 @@ func TestSuiteInLittleMemory(t *testing.T) {
 	})
 	if used := scanner.cache.used; used <= 0 || used > limit {
 		t.Errorf("the cache holds %d bytes", used)
+	}
+}
+
+func TestSuiteWithStrataLoadedAhead(t *testing.T) {
+	slow.Test(t)
+	var loads atomic.Int64
+	atOnce := func(ctx context.Context, _ string, work func(context.Context)) {
+		loads.Add(1)
+		work(ctx)
+	}
+	t.Run("suite", func(t *testing.T) {
+		scantest.Run(t, nil, func(engine *duck.Engine) scan.Scanner {
+			return New(engine, watched{Scanner: sqlscan.New(), t: t}, Config{Threads: 3, MemoryBytes: 1 << 30, Eager: true, Later: atOnce})
+		})
+	})
+	if loads.Load() == 0 {
+		t.Error("nothing was loaded ahead")
 	}
 }
