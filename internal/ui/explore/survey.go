@@ -15,7 +15,7 @@ const (
 	// mostValues is how many have a bar of their own.
 	mostValues = 10
 	// A survey only places the bars, so it need not be precise. Telling which values are the most common takes longer.
-	rangeTime, rankTime = " WITHIN 50 MILLISECONDS", " WITHIN 250 MILLISECONDS"
+	rangeTime, rankTime = " WITHIN 50 MILLISECONDS", " WITHIN 1 SECOND"
 	// smallTable is a number of rows at which any query is quick.
 	smallTable = 1_000_000
 	null       = "NULL"
@@ -88,6 +88,9 @@ func (s survey) values(ctx context.Context) (f Facet, all bool, err error) {
 		return f, all, nil
 	}
 	f.About = "the most common values" + nulls
+	if !top.Exact {
+		f.About = "the most common values of a sample" + nulls
+	}
 	if top.Stats.RowsTotal < smallTable {
 		f.Where = among(s.name, literals)
 	} else { // only a key of few values is kept in memory
