@@ -31,8 +31,9 @@ const (
 	penalty   = 8
 	longest   = 50 * time.Millisecond
 	headStart = time.Second
-	// A query is overdue from so long after it began, until it has run for as long.
-	patience = time.Second
+	// A query is overdue from patience after it began, until it has run for allowance.
+	patience  = time.Second
+	allowance = 5 * time.Second
 )
 
 // A Scheduler is safe for concurrent use.
@@ -193,8 +194,8 @@ func (s *Scheduler) assign(now time.Time) {
 	}
 }
 
-// overdue gives the oldest such query that waits. It is nil if there is none, or no core for one.
-func (s *Scheduler) overdue(now time.Time) (oldest *query) {
+// overdue gives the one that has run least, of such queries that wait. It is nil if there is none, or no core for one.
+func (s *Scheduler) overdue(now time.Time) (least *query) {
 	free := s.cores / 2
 	for _, q := range s.running {
 		if q.favoured {
@@ -202,11 +203,11 @@ func (s *Scheduler) overdue(now time.Time) (oldest *query) {
 		}
 	}
 	for _, q := range s.waiting {
-		if free > 0 && now.Sub(q.began) > patience && q.ran < patience && (oldest == nil || q.began.Before(oldest.began)) {
-			oldest = q
+		if free > 0 && now.Sub(q.began) > patience && q.ran < allowance && (least == nil || q.ran < least.ran) {
+			least = q
 		}
 	}
-	return oldest
+	return least
 }
 
 func without(queries []*query, q *query) []*query {

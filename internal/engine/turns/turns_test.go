@@ -78,10 +78,10 @@ func TestAMiddlingQueryEndsAmongManyQuickOnes(t *testing.T) {
 			})
 		}
 		others.Go(func() { work(ctx, s, false, 1e9) })
-		time.Sleep(5 * time.Second)
-		took := work(t.Context(), s, false, 500)
+		time.Sleep(4 * time.Second)
+		took := work(t.Context(), s, false, 2000)
 		stop()
-		if others.Wait(); took > patience+600*time.Millisecond {
+		if others.Wait(); took > patience+2100*time.Millisecond {
 			t.Error(took)
 		}
 	})
