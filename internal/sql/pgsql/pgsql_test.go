@@ -129,3 +129,13 @@ func FuzzTranslate(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkTranslate(b *testing.B) {
+	const sql = "SELECT date_trunc('week', ts) AS week, w, count(*), round(avg(n), 2) FROM t " +
+		"WHERE ts >= DATE '2026-03-01' AND w <> 'cdn_1' AND i > 120 GROUP BY 1, 2 ORDER BY 3 DESC ERROR WITHIN 5%"
+	for b.Loop() {
+		if _, err := pgsql.Translate(session{}, sql, nil); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
