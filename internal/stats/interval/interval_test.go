@@ -30,7 +30,7 @@ func TestFunctionsHoldDuckDBsResults(t *testing.T) {
 				var members [2]string
 				for i := range args {
 					a, b := ends.Draw(t, "end"), ends.Draw(t, "end")
-					if rapid.Bool().Draw(t, "point") || name == "round" && i == 1 {
+					if rapid.Bool().Draw(t, "point") || strings.HasPrefix(name, "round") && i == 1 {
 						a = math.Mod(math.Trunc(a), 4) + 0
 						b = a
 					}
@@ -38,7 +38,7 @@ func TestFunctionsHoldDuckDBsResults(t *testing.T) {
 					members[i] = fmt.Sprintf("unnest([%v, %v, %v, %v%s]::DOUBLE[])", a, b, (a+b)/2, min(max(0, args[i].Lo), args[i].Hi), map[bool]string{true: ", NULL"}[args[i].Nullable])
 				}
 				call := duck.Name(name) + map[bool]string{true: "(x)", false: "(x, y)"}[arity == 1]
-				call = strings.NewReplacer(`"coalesce"`, "coalesce", `"ifnull"`, "ifnull", `"round"(x, y)`, "round(x, y::INT)").Replace(call)
+				call = strings.NewReplacer(`"coalesce"`, "coalesce", `"ifnull"`, "ifnull", `"round"(x, y)`, "round(x, y::INT)", `"round_even"(x, y)`, "round_even(x, y::INT)").Replace(call)
 				rows, err := engine.Rows(t.Context(), fmt.Sprintf("SELECT %s FROM (SELECT %s AS x), (SELECT %s AS y)", call, members[0], members[1]))
 				got := table[name](args[0], args[1])
 				if err != nil && got.Finite() {
