@@ -35,6 +35,7 @@ func TestPostgresSQLIsEstimated(t *testing.T) {
 		"SELECT paid, sqrt(avg(ln(fare) ^ 2)) FROM trips GROUP BY 1",
 		"SELECT to_char(day, 'YYYY-MM'), avg(fare) FROM trips GROUP BY 1",
 		"SELECT date_trunc('month', day), avg(fare) FROM trips GROUP BY 1",
+		"SELECT extract(year FROM started), avg(fare) FROM trips GROUP BY 1",
 		"SELECT extract(dow FROM day), avg(fare) FROM trips GROUP BY 1",
 		"SELECT date_bin('12 hours', started, '2026-01-01'), avg(fare) FROM trips GROUP BY 1",
 		"SELECT width_bucket(tip, 1, 3, 2), avg(fare) FROM trips GROUP BY 1",

@@ -16,7 +16,7 @@ var (
 	// coarseUnits are the parts of a time, and the functions that extract them,
 	// that change at most once an hour.
 	coarseUnits = strings.Fields(`hour hours day days week weeks month months quarter quarters year years decade century
-		dow isodow doy isoyear yearweek dayofweek dayofmonth dayofyear weekday weekofyear dayname monthname last_day date`)
+		dow isodow doy isoyear yearweek dayofweek dayofmonth dayofyear weekday weekofyear dayname monthname last_day date isinf`)
 	coarseFormat = regexp.MustCompile(`^([^%]|%-?[aAbBdGHIjmpuUVwWyY])*$`)
 )
 
@@ -46,12 +46,18 @@ func SteadyInQuarters(e *syntax.Expr, column string) bool {
 }
 
 // countsHours reports whether e is epoch(column) / n, for a whole number of hours. Dashboards floor that to bucket times.
+// The Postgres port sets infinite times apart first.
 func countsHours(e *syntax.Expr, column string) bool {
 	if e.Op != syntax.Call || e.Name != "/" || len(e.Args) != 2 || e.Args[1].Op != syntax.Number {
 		return false
 	}
 	seconds, err := strconv.Atoi(e.Args[1].Name)
-	return err == nil && seconds > 0 && seconds%3600 == 0 && e.Args[0].Equal(syntax.New(syntax.Call, "epoch", syntax.Col(column)))
+	epoch := e.Args[0]
+	if epoch.Op == syntax.Case && len(epoch.Args) == 3 && epoch.Args[0].Equal(syntax.New(syntax.Call, "isinf", syntax.Col(column))) &&
+		len(epoch.Args[1].Columns()) == 0 {
+		epoch = epoch.Args[2]
+	}
+	return err == nil && seconds > 0 && seconds%3600 == 0 && epoch.Equal(syntax.New(syntax.Call, "epoch", syntax.Col(column)))
 }
 
 // CountsDays reports whether e counts the starts of days, months, quarters or years between its last two arguments.

@@ -60,6 +60,9 @@ func fail(state state, format string, args ...any) error {
 // zeroDivisor matches DuckDB's report of one. A dividend that is not finite is package pgsql's check of a function's domain.
 var zeroDivisor = regexp.MustCompile(`^Division by zero in expression (\((-?1e1000|'-?nan'))?`)
 
+// refusedRow matches DuckDB's report of a row that package pgsql refuses.
+var refusedRow = regexp.MustCompile(`^Could not convert string '(the Postgres port does not support [^']*)'`)
+
 func failureOf(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
@@ -71,6 +74,9 @@ func failureOf(err error) *failure {
 	e, ok := errors.AsType[*ballpark.Error](err)
 	if !ok {
 		return &failure{state: stateProtocol, message: err.Error()}
+	}
+	if found := refusedRow.FindStringSubmatch(e.Message); found != nil {
+		return &failure{state: stateUnsupported, message: found[1]}
 	}
 	switch found := zeroDivisor.FindStringSubmatch(e.Message); {
 	case found == nil:

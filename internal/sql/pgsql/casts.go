@@ -165,8 +165,8 @@ func (t *translator) spelled(v value) value {
 	case v.Dims == 1:
 		element := t.fill(textType, elementText, t.shown(value{sql: "pg$e", Type: v.element()}))
 		return t.fill(textType, "('{' || array_to_string(list_transform($1, lambda pg$e: $2), ',') || '}')", v, element)
-	case v.Dims > 1 || v.is("record", "jsonb"):
-		t.refuse("the text of a row, a jsonb or an array of arrays")
+	case v.Dims > 1 || v.is("record", "jsonb") || v.is("json") && v.varied:
+		t.refuse("the text of a row, a jsonb, computed JSON or an array of arrays")
 	case v.isReference():
 		return t.call(&call{name: v.Name + "out", args: []value{v}})
 	case v.constant && v.isExact():

@@ -68,7 +68,7 @@ func toChar(t *translator, c *call) (_ value, applies bool) {
 
 	// Fields that strftime has share one call, which the scanners know to be steady through an hour.
 	var parts []value
-	marks := ""
+	marks, hasYear := "", false
 	flush := func() {
 		if marks != "" {
 			parts = append(parts, t.fill(textType, "strftime($1, $2)", v, literal(marks)))
@@ -76,6 +76,7 @@ func toChar(t *translator, c *call) (_ value, applies bool) {
 		marks = ""
 	}
 	for _, f := range t.timeFields(c.args[1]) {
+		hasYear = hasYear || strings.HasSuffix(f.name, "Y") && !namedFields[f.name] || f.name == "CC"
 		plain := "strftime($1, '" + strftimeMarks[f.name] + "')"
 		switch template := f.template(cmp.Or(computedFields[f.name], plain)); {
 		case f.name == "":
@@ -91,7 +92,12 @@ func toChar(t *translator, c *call) (_ value, applies bool) {
 	if len(parts) == 0 {
 		return nullOf(textType), true
 	}
-	return t.fill(textType, "($1)", raw(join(parts, " || "))), true
+	text := raw(join(parts, " || "))
+	if hasYear {
+		return t.fill(textType, "CASE WHEN year($1) > 0 THEN $2 WHEN year($1) <= 0 THEN CAST($3 AS VARCHAR) END",
+			v, text, refusal("to_char of a year BC")), true
+	}
+	return t.fill(textType, "CASE WHEN NOT isinf($1) THEN $2 END", v, text), true
 }
 
 // template gives a field the letter case and the padding that it asks for.

@@ -285,7 +285,7 @@ func (t *translator) ownTableFunction(c *call) *query {
 	switch {
 	case jsonEach.MatchString(c.name) && len(c.args) == 1:
 		kind, _, _ := strings.Cut(c.name, "_")
-		item := t.jsonAt(raw("value").as(Named(kind)), literal("$"), strings.HasSuffix(c.name, "_text"))
+		item := t.jsonAt(raw("value").as(rewritten(Named(kind))), literal("$"), strings.HasSuffix(c.name, "_text"))
 		q = described([]Column{{"key", textType}, {"value", item.Type}})
 		sql = t.fill(Type{}, "(SELECT key, $1 AS value FROM json_each($2))", item, t.settle(c.args[0], Named(kind))).sql
 	case c.name == "unnest" && len(c.args) > 1 && !c.named:

@@ -16,7 +16,7 @@ func (t *translator) jsonable(v value) value {
 		for _, item := range v.items {
 			entries = append(entries, literal(item.name), t.jsonable(item))
 		}
-		return t.fill(Named("json"), "json_object($*)", entries...)
+		return t.fill(rewritten(Named("json")), "json_object($*)", entries...)
 	case v.is("timestamp"):
 		return t.fill(textType, "replace($1, ' ', 'T')", t.spelled(v))
 	case v.is("timestamptz"):
@@ -46,11 +46,35 @@ func (t *translator) jsonPart(v value, op string, key value) value {
 	return t.jsonAt(v, path, len(op) == 3)
 }
 
+// jsonAt is the part of a document at a path. DuckDB writes it anew, where Postgres keeps its spelling. So as text, a
+// fraction is read from a copy that has each number in quotes, and an object or an array must stand so in the document.
 func (t *translator) jsonAt(v, path value, asText bool) value {
-	if asText {
-		return t.fill(textType, "json_extract_string($1, $2)", v, path)
+	quoted := raw(v.quotedJSON)
+	if v.quotedJSON == "" {
+		quoted = t.fill(v.Type, quotedNumbers, v)
 	}
-	return t.fill(v.Type, "json_extract($1, $2)", v, path)
+	if !asText {
+		part := t.fill(rewritten(v.Type), "json_extract($1, $2)", v, path)
+		part.quotedJSON = t.fill(v.Type, "json_extract($1, $2)", quoted, path).sql
+		return part
+	}
+	spelledSo := "false"
+	if v.is("json") && !v.varied {
+		spelledSo = "contains($1, json_extract_string($1, $2))"
+	}
+	return t.fill(textType, "CASE WHEN json_type($1, $2) NOT IN ('DOUBLE', 'OBJECT', 'ARRAY') THEN json_extract_string($1, $2) "+
+		"WHEN json_type($1, $2) = 'DOUBLE' THEN json_extract_string($3, $2) "+
+		"WHEN json_type($1, $2) IS NULL OR "+spelledSo+" THEN json_extract_string($1, $2) ELSE CAST($4 AS VARCHAR) END",
+		v, path, quoted, refusal("the text of an object or an array within JSON; take it with ->"))
+}
+
+// quotedNumbers ends the document with one more number, so that no match starts within a string, and cuts that off.
+const quotedNumbers = `left(regexp_replace($1 || ' 0', '((?:"(?:[^"\\]|\\.)*"|[^"\d-])*)(-?\d[-+.\deE]*)', '\1"\2"', 'g'), -4)`
+
+// rewritten marks JSON that DuckDB has written.
+func rewritten(t Type) Type {
+	t.varied = t.varied || t.is("json")
+	return t
 }
 
 // jsonPointer writes a path, each of whose steps is a key or a place in an array.

@@ -17,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ballpark-sql/ballpark/internal/engine/duck"
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
@@ -240,6 +241,12 @@ func (t *translator) fail(state, format string, args ...any) {
 // refuse reports something that DuckDB cannot do as Postgres does.
 func (t *translator) refuse(format string, args ...any) {
 	t.fail(stateRefused, "the Postgres port does not support "+format, args...)
+}
+
+// refusal is refuse for what only some rows call for: a number that fails when it is reached. A call of error would
+// have the query run exactly.
+func refusal(what string) value {
+	return raw("CAST(" + duck.Text("the Postgres port does not support "+what) + " AS TINYINT)")
 }
 
 const (

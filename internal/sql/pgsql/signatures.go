@@ -212,5 +212,5 @@ func resultType(result string, args []value) Type {
 	} else if Named(result).Name == "" {
 		panic(fmt.Sprintf("unknown type %q in a signature", result))
 	}
-	return Named(result)
+	return rewritten(Named(result))
 }

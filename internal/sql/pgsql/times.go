@@ -18,6 +18,9 @@ func (t *translator) unit(v value) string {
 	return name
 }
 
+// yearUnits are those that DuckDB counts through a year 0, and that it lacks for an infinite date.
+var yearUnits = set("year isoyear decade century millennium")
+
 // datePart is the rule for that and extract.
 func datePart(t *translator, c *call) (_ value, applies bool) {
 	if len(c.args) != 2 || c.args[0].Dims > 0 {
@@ -28,7 +31,8 @@ func datePart(t *translator, c *call) (_ value, applies bool) {
 		return null, false
 	}
 	var part value
-	switch unit := t.unit(c.args[0]); {
+	unit := t.unit(c.args[0])
+	switch {
 	case unit == "julian":
 		t.refuse("the Julian day")
 	case unit == "epoch" && of.is("date"):
@@ -41,6 +45,14 @@ func datePart(t *translator, c *call) (_ value, applies bool) {
 		part = t.fill(Type{Name: "numeric", scale: 3}, "(microsecond($1) * 0.001)", of)
 	default:
 		part = t.fill(whole, "date_part($2, $1)", of, literal(unit))
+	}
+	switch {
+	case !of.isInstant():
+	case unit == "epoch":
+		part = t.fill(part.Type, "CASE WHEN isinf($1) THEN $2 ELSE $3 END", of, refusal("the epoch of an infinite date"), part)
+	case yearUnits[unit]:
+		part = t.fill(part.Type, "CASE WHEN isinf($1) OR year($1) < 1 THEN $2 ELSE $3 END",
+			of, refusal("the "+unit+" of a date that is infinite or BC"), part)
 	}
 	if c.name == "date_part" {
 		return t.plainCast(part, float8), true

@@ -19,7 +19,8 @@ type Type struct {
 	// Size is the declared length of a text, the digits of a numeric, or one more than those of a time's fraction. It may be 0.
 	Size int
 
-	// held and scale describe a numeric. varied says that in Postgres some of its values have a smaller scale.
+	// held and scale describe a numeric. varied says that in Postgres some of its values have a smaller scale,
+	// or of JSON, that Postgres would space it otherwise.
 	held   holding
 	scale  int
 	varied bool
@@ -233,8 +234,8 @@ func common(a, b Type) Type {
 	}
 	if t.isInteger() || t.is("numeric") {
 		t.held, t.scale, t.bits = max(a.held, b.held), max(a.scale, b.scale), max(a.bits, b.bits)
-		t.varied = a.varied || b.varied || a.scale != b.scale
 	}
+	t.varied = a.varied || b.varied || a.scale != b.scale
 	if t.is("bpchar") {
 		t.Size = mixed
 	}

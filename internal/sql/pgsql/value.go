@@ -21,6 +21,8 @@ type value struct {
 	items []value
 	// chain is the operator with which sql may go on inside its brackets.
 	chain string
+	// quotedJSON is the same part of a document, with its numbers as strings.
+	quotedJSON string
 
 	// name is what Postgres calls it as a column. A weak name gives way to that of a cast around it.
 	name string
