@@ -18,10 +18,12 @@ var operators = map[string]struct {
 	"*": {&kernel.Multiply, func(x, y float64) float64 { return x * y }},
 }
 
-// arithmetic compiles a sum, a difference, a product, a widening cast or a CASE of several columns from its operands, if it cannot overflow.
+// arithmetic compiles a sum, a difference, a product, a widening cast or a CASE of many values from its operands, if it cannot overflow.
 func (c *compiler) arithmetic(e *syntax.Expr) (measure, error) {
-	if e.Op == syntax.Case && len(c.origins(e)) > 1 {
-		return c.branches(e)
+	if branched := e.Branched(); (branched != e || e.Op == syntax.Case) && c.manyCases(branched) {
+		if e = branched; e.Op == syntax.Case {
+			return c.branches(e)
+		}
 	}
 	operator, binary := operators[e.Name]
 	binary = binary && e.Op == syntax.Call && len(e.Args) == 2
@@ -68,7 +70,7 @@ func (c *compiler) operands(args []*syntax.Expr, t duck.Type, aligned bool) ([]m
 		if err != nil {
 			return nil, err
 		}
-		if !own.Numeric() || t != duck.Double && (!exact || own.Floating()) {
+		if !own.Numeric() && !arg.Equal(syntax.Null) || t != duck.Double && (!exact || own.Floating()) {
 			return nil, errIndirect
 		}
 	}

@@ -56,6 +56,8 @@ func TestNewLiteralsAndFunctionsNeedNoFill(t *testing.T) {
 		"SELECT sum(CASE WHEN ts < DATE '2026-01-09' THEN seats ELSE 0 END) FROM t JOIN cities USING (city) WHERE region <> 'r1'",
 		"SELECT avg(CASE WHEN region = 'r1' THEN city * seats * 0.5 ELSE 0 END) FROM t JOIN cities USING (city)",
 		"SELECT sum(CASE WHEN city > 1 THEN ln(city - 1) END) FROM t",
+		"SELECT avg(CASE WHEN ts < '2026-01-03 10:11:12' THEN seats END), count_if(ts > '2026-01-04 01:02:03') FROM t",
+		"SELECT avg((ts < '2026-01-03 10:11:12')::DOUBLE), sum(if(kind = 'a', seats, NULL)) FROM t",
 	} {
 		pass, program := r.prepare(sql)
 		if program.Missing() {

@@ -5,6 +5,22 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/sql/syntax"
 )
 
+// manyCases reports whether a CASE, or a cast of one, has several columns, or one with too many values to evaluate it
+// for each. A value that is computed from that one is left to DuckDB, since it may fail outside its branch.
+func (c *compiler) manyCases(e *syntax.Expr) bool {
+	origins := c.origins(e)
+	if len(origins) != 1 {
+		return len(origins) > 1
+	}
+	for i, value := range e.Args {
+		if e.Op == syntax.Case && (i%2 == 1 || i == len(e.Args)-1) && value.Op != syntax.Column && !value.Constant() {
+			return false
+		}
+	}
+	v, err := c.function(syntax.Col(origins[0]))
+	return err == nil && !v.within(smallDomain)
+}
+
 // branches compiles a CASE of numbers from its conditions and its values, so that a new literal in it needs no new column.
 func (c *compiler) branches(e *syntax.Expr) (measure, error) {
 	t, err := c.typeOf(e)

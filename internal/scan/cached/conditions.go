@@ -88,7 +88,7 @@ func (c *compiler) disjunction(conditions []*syntax.Expr) (some anyOf, err error
 
 // present compiles e IS NOT NULL.
 func (c *compiler) present(e *syntax.Expr) (predicate, error) {
-	if _, arithmetic := operators[e.Name]; arithmetic && e.Op == syntax.Call || e.Op == syntax.Cast || e.Op == syntax.Case {
+	if _, arithmetic := operators[e.Name]; arithmetic && e.Op == syntax.Call || e.Op == syntax.Cast || e.Branched().Op == syntax.Case {
 		if m, err := c.arithmetic(e); !errors.Is(err, errIndirect) {
 			return m.present, err
 		}

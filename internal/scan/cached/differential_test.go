@@ -54,7 +54,9 @@ var (
 		price - k|price + 0.125|k + id|tiny::INT * byte|price * price * 3|f * f|f * rate|k / 3|abs(price)|flag::INT|price::DOUBLE|
 		price::DECIMAL(12, 4) + roomy|price::INT * k|CASE WHEN s = 'a' THEN price END|CASE WHEN flag THEN k ELSE 0 END|
 		CASE WHEN ts > '2024-03-10' THEN price ELSE 1 END|CASE WHEN k > 20 THEN price * tiny WHEN x > 1000.5 THEN NULL WHEN flag THEN k ELSE 0.125 END|
-		2 * CASE WHEN s = 'a' OR k < 9 THEN x * rate ELSE tiny END|CASE WHEN k <> 3 THEN tiny ELSE 7 END - k|length(page)|id * 100000000000|sparse * id`, "|")
+		2 * CASE WHEN s = 'a' OR k < 9 THEN x * rate ELSE tiny END|CASE WHEN k <> 3 THEN tiny ELSE 7 END - k|
+		(x > 1000.5)::INT|(ts >= '2024-03-10 01:00:07' OR k IS NULL)::DOUBLE|if(x < 1000.2, x, 0)|if(flag, k, NULL)|
+		CASE WHEN x > 1000.9 THEN ln(x - 1000.9) END|length(page)|id * 100000000000|sparse * id`, "|")
 	// These can be added up, but have no finite or well-conditioned spread, or may overflow.
 	extremes   = strings.Split(`vast|ends|huge|unsigned|odd|odd * k|tiny * tiny|byte - byte % 7 * 2|ln(price)`, "|")
 	aggregates = strings.Split(`sum(#)|sum(#)|avg(#)|min(#)|max(#)|count(#)|stddev(#)|covar_pop(#, rate)|corr(k, #)`, "|")

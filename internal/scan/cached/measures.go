@@ -60,6 +60,9 @@ type sharedMeasure struct {
 }
 
 func (c *compiler) newMeasure(e *syntax.Expr) (measure, error) {
+	if e.Equal(syntax.Null) {
+		return measure{read: constant(0), present: allOf{except{allOf{}}}, exact: true}, nil
+	}
 	if m, err := c.arithmetic(e); !errors.Is(err, errIndirect) {
 		return m, err
 	}

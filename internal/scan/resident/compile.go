@@ -120,6 +120,11 @@ func (k *compiler) measure(index int, e *syntax.Expr, conditions []predicate) {
 	if len(conditions) > 0 {
 		where = allOf(conditions)
 	}
+	if branched := e.Branched(); branched != e && branched.Op == syntax.Cast {
+		e = branched.Args[0] // 0 and 1 are the same in any type
+	} else {
+		e = branched
+	}
 	constant, err := strconv.ParseInt(e.Name, 10, 53)
 	switch {
 	case e.Equal(syntax.Null):

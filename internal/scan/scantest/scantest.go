@@ -60,6 +60,7 @@ var (
 	keys     = []string{"name", "small", "odd", "price", "id", "flag", "date_trunc('month', ts)", "length(name)", "x > 0", "file_row_number"}
 	measures = []string{
 		"x", "small", "odd", "price", "single", "flag", "x * price", "1", "NULL", "CASE WHEN x > 10 THEN 1 ELSE 0 END",
+		"(odd > 2 OR small = 1)::INT", "if(x < 0, small, x)",
 		"CASE WHEN name = 'a' THEN x WHEN small < 0 THEN price END", "CASE WHEN small <> 0 THEN 8 // small ELSE 0.5 END",
 	}
 )

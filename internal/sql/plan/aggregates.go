@@ -128,7 +128,7 @@ func (p *planner) aggregateOf(e *syntax.Expr) (a Aggregate) {
 	case call.Has(syntax.Distinct):
 		p.countDistinct(call.Args[0].Args[0], &m)
 	case call.Name == "count_if" || call.Name == "countif":
-		m.Value = syntax.New(syntax.Case, "", call.Args[0], syntax.One, call.Args[0].Negated(), syntax.Zero, syntax.Null)
+		m.Value = call.Args[0].Indicator()
 	case function != Count:
 		m.Value = call.Args[0]
 		if !p.typeOf(call).Numeric() {

@@ -295,5 +295,21 @@ func (e *Expr) Negated() *Expr {
 	}
 }
 
+// Indicator is 1 where e is true and 0 where it is false.
+func (e *Expr) Indicator() *Expr { return New(Case, "", e, One, e.Negated(), Zero, Null) }
+
+// Branched writes if() as a CASE, and a condition cast to a number as a cast of one. It is e for anything else.
+func (e *Expr) Branched() *Expr {
+	switch {
+	case e.Op == Call && e.Name == "if" && len(e.Args) == 3:
+		return New(Case, "", e.Args...)
+	case e.Op == Cast && (duck.Type(e.Name).Integer() || duck.Type(e.Name).Floating()) &&
+		slices.Contains([]Op{Compare, And, Or, Not, IsNull, In, Between}, e.Args[0].Op):
+		return New(Cast, e.Name, e.Args[0].Indicator())
+	default:
+		return e
+	}
+}
+
 // NotTrue holds where e is false or NULL.
 func (e *Expr) NotTrue() *Expr { return New(Case, "", e, False, True) }
