@@ -78,6 +78,15 @@ func (Costs) Brief(table *catalog.Snapshot, columns int) bool {
 	return table.Files.Rows()*int64(columns) <= 1<<29
 }
 
+// Any statement of DuckDB's takes as long as looks at warmRows in memory.
+const warmRows = 1 << 22
+
+// Laborious reports whether some work on samples in memory takes several times as long as an answer from a small summary.
+func (Costs) Laborious(work access.Work) bool {
+	const rowsPerGroup = 1 << 15
+	return work.Effort+float64(rowsPerGroup*work.Groups) > 3*warmRows
+}
+
 // cheaper is a refine.Options.Cheaper for a frame. It asks the store and the files only once the looks have cost something.
 func (x *execution) cheaper(ctx context.Context, frame *access.Frame) func(effort float64) string {
 	const (
@@ -85,8 +94,6 @@ func (x *execution) cheaper(ctx context.Context, frame *access.Frame) func(effor
 		fileRows, quickerRows = 5000, 8
 		// A pass over the column cache takes as long as the cold looks at one row in cacheShare.
 		cacheShare = 128
-		// Any statement of DuckDB's takes as long as looks at so many rows in memory.
-		warmRows = 1 << 22
 	)
 	table := frame.Plan.Table
 	rows := float64(table.Files.Rows())

@@ -12,6 +12,7 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/exec/access"
 	"github.com/ballpark-sql/ballpark/internal/exec/refine"
 	"github.com/ballpark-sql/ballpark/internal/scan/cached"
+	"github.com/ballpark-sql/ballpark/internal/source/home"
 	"github.com/ballpark-sql/ballpark/internal/sql/cells"
 	"github.com/ballpark-sql/ballpark/internal/sql/join"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
@@ -26,6 +27,7 @@ const (
 	fillingFails = "filling fails"
 	tooManyCells = "too many cells"
 	beyondHeads  = "beyond the heads"
+	spared       = "spared"
 )
 
 func (x *execution) subject(what string) string { return x.versions() + what + x.shape() }
@@ -53,11 +55,17 @@ func (x *execution) leaveGroundwork(result *Result) {
 			return err != nil
 		}})
 	}
+	again := Statement{Query: x.statement.Query, Risk: x.statement.Risk, Borders: x.statement.Borders, Took: took}
+	if !result.Scanned && x.clauses.Targeted() && x.costs.Laborious(x.work) {
+		e.collector.add(&job{subject: x.subject(spared), mode: x.mode, meek: true, run: func(ctx context.Context) bool {
+			e.spare(ctx, again)
+			return true
+		}})
+	}
 	slow := result.Scanned && (result.Rungs != summaryRung || x.unrehearsed || result.Fallback != nil && x.plan != nil)
 	if x.finishedBy == "" && (!slow || !x.reducible && x.deferred == nil) {
 		return
 	}
-	again := Statement{Query: x.statement.Query, Risk: x.statement.Risk, Borders: x.statement.Borders, Took: took}
 	j := &job{subject: x.subject(prepared), run: func(ctx context.Context) bool {
 		final, err := e.Prepare(ctx, again)
 		_, readOnly := errors.AsType[collect.Unstorable](err)
@@ -114,6 +122,33 @@ func (e *Executor) Prepare(ctx context.Context, s Statement) (final bool, err er
 	return final, err
 }
 
+// fewCells is the most of a summary that DuckDB finishes about as soon as it does any statement.
+const fewCells = 1 << 15
+
+// spare stores a summary for statements like one whose estimate was laborious, if that has few cells and costs no download.
+func (e *Executor) spare(ctx context.Context, s Statement) {
+	s.Began = time.Now()
+	x := e.begin(s)
+	x.rehearsal, x.mode = true, duck.ModeOf(ctx)
+	r := x.reduce(ctx)
+	if r == nil || len(r.AllParts()) > 1 || r.Repeats() || slices.ContainsFunc(x.tables, func(t home.Table) bool { return t.Table.InObjectStorage() }) {
+		return
+	}
+	pass := r.Parts[0].Pass
+	samples, err := x.samplesOf(pass.Table)
+	if err != nil || !x.costs.Noticeable(pass.Table) {
+		return
+	}
+	if wide := x.unfiltered(ctx, pass, samples); wide != nil && x.summaryOf(ctx, pass) == nil {
+		if expected, err := summary.Cells(ctx, e.Engine, wide, samples.Glance()); err == nil && expected <= fewCells {
+			_ = x.summarise(ctx, pass, samples) // it only saves time
+		}
+	}
+	if found := x.summaryOf(ctx, pass); found != nil && found.Rows <= 2*fewCells {
+		_, _ = summary.Unsettled(samples.Library(), x.shape(), false).Collect(ctx)
+	}
+}
+
 // rehearse runs the sampled nodes, and gives what they leave open.
 func (x *execution) rehearse(ctx context.Context) *refine.Open {
 	sampled, err := x.estimate(ctx, x.executor.Tables.Store.Stamp(), x.prepare(ctx))
@@ -145,7 +180,6 @@ func (x *execution) hopeless(ctx context.Context, open *refine.Open) bool {
 
 // preparePart caches a part's columns. If it is open, it also stores a summary, and reports whether one serves it.
 func (x *execution) preparePart(ctx context.Context, part *plan.Part, open bool) (served bool, err error) {
-	const fewCells = 1 << 15
 	samples, _ := x.samplesOf(part.Pass.Table) // the cache does without
 	err = x.cacheColumns(ctx, part.Pass, samples)
 	varies := func(j *join.Join) bool { return j.Reduced && part.Subqueries[j].HasLiterals() }

@@ -56,10 +56,26 @@ func (m *Moments) Add(other Moments) {
 	case delta-delta != 0:
 		*m = Repeat(m.Mean+other.Mean, n)
 	default:
-		least, greatest := min(m.Min, other.Min), max(m.Max, other.Max)
-		mean := min(max(m.Mean+delta*other.N/n, least), greatest)
-		*m = Moments{n, mean, m.M2 + other.M2 + delta*delta*m.N*other.N/n, least, greatest}
+		shift := delta * other.N / n
+		m.M2 += other.M2 + delta*shift*m.N
+		m.N, m.Min, m.Max = n, lesser(m.Min, other.Min), greater(m.Max, other.Max)
+		m.Mean = lesser(greater(m.Mean+shift, m.Min), m.Max)
 	}
+}
+
+// lesser and greater are min and max where neither number is NaN. The built-in ones take several times as long.
+func lesser(a, b float64) float64 {
+	if b < a {
+		return b
+	}
+	return a
+}
+
+func greater(a, b float64) float64 {
+	if b > a {
+		return b
+	}
+	return a
 }
 
 // Scaled summarises a set like this one and factor times as large.

@@ -233,3 +233,20 @@ func TestColdSamplesGiveWayToCheaperExactAnswers(t *testing.T) {
 	fresh.SQL = strings.NewReplacer("> 1", "> 0.9", "< 3", "< 4").Replace(fresh.SQL)
 	l.Estimated(fresh)
 }
+
+func TestALaboriousEstimateGivesWayToASummary(t *testing.T) {
+	slow.Test(t)
+	t.Parallel()
+	l := newCollectingLab(t).table(1<<23, "hash(i) % 500 AS many, i % 3 AS few, hash(i, 1) % 5 AS other, 100 + u(i, 0) AS x")
+	for key, want := range map[string]bool{"many": true, "few": false} {
+		var rung string
+		for other := range 4 {
+			sql := fmt.Sprintf("SELECT %s, avg(x) FROM t WHERE other <> %d GROUP BY 1", key, other)
+			rung = l.Right(testlab.NewClaim(sql, 1, 0.05)).Stats.Sample
+			must(0, l.DB.Collect(t.Context()))
+		}
+		if (rung == "summary") != want {
+			t.Errorf("by %s, the last run came from %q", key, rung)
+		}
+	}
+}

@@ -44,6 +44,8 @@ type Work struct {
 	Panels catalog.Seals
 	// Effort is the cost of its looks, as so many rows. It is the same for every scanner.
 	Effort float64
+	// Groups counts those that it has bounded.
+	Groups int
 	// Families has the deepest step that it read of each family that met a goal.
 	Families map[string]catalog.Step
 }

@@ -64,6 +64,7 @@ func (r *run) result(ctx context.Context, err error) (Result, error) {
 	}
 	if err == nil {
 		r.noteFamilies()
+		r.frame.Request.Work.Groups += len(r.groups)
 	}
 	var result Result
 	if r.judged && (err == nil || ctx.Err() != nil || r.timed()) && !r.unproven() {

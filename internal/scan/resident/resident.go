@@ -137,9 +137,9 @@ func (c *cursor) scan(ctx context.Context, look scan.Look) (*scan.Result, error)
 	stretches, effort := c.useIndexes(stretches, filter)
 	workers := min(c.config.Threads, 1+int(min(effort, rows)/stretchRows))
 	tallies := c.tally(ctx, stretches, filter, workers)
-	blurred := false
+	codes, blurred := c.program.codesMet(tallies), false
 	for _, t := range tallies {
-		blurred = t.recentre(c.Measures) || blurred
+		blurred = t.recentre(c.Measures, codes) || blurred
 	}
 	// Two workers' values of a code may still lie far apart, but then that is most of their spread.
 	if blurred {
@@ -148,9 +148,10 @@ func (c *cursor) scan(ctx context.Context, look scan.Look) (*scan.Result, error)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	result := &scan.Result{Groups: c.program.groups(tallies)}
+	result := &scan.Result{Groups: c.program.groups(tallies, codes)}
 	for _, t := range tallies {
 		result.Rows += t.examined
+		t.release(codes)
 	}
 	return result, nil
 }

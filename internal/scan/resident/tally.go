@@ -3,6 +3,8 @@ package resident
 import (
 	"iter"
 	"math"
+	"slices"
+	"sync"
 
 	"github.com/ballpark-sql/ballpark/internal/scan"
 	"github.com/ballpark-sql/ballpark/internal/stats"
@@ -37,16 +39,35 @@ func (p *program) newTally() *tally {
 		if leaf.numbers == nil {
 			continue
 		}
-		t.slots[i] = make([]slot, len(p.known))
-		for code := range p.known {
-			origin := 0.0
-			if code < len(leaf.origins) {
-				origin = leaf.origins[code]
-			}
+		t.slots[i] = emptySlots(len(p.known))
+		for code, origin := range leaf.origins {
 			t.slots[i][code] = emptySlot(origin)
 		}
 	}
 	return t
+}
+
+// spareSlots has slices of empty ones. Where a look meets few of many codes, making them anew would take most of its time.
+var spareSlots sync.Pool
+
+func emptySlots(n int) []slot {
+	if spare, _ := spareSlots.Get().(*[]slot); spare != nil && cap(*spare) >= n {
+		return (*spare)[:n]
+	}
+	return slices.Repeat([]slot{emptySlot(0)}, n)[:n:n]
+}
+
+// release gives up the slots, of which only those of some codes have been used.
+func (t *tally) release(codes []int) {
+	for i, slots := range t.slots {
+		if slots == nil || t.leaves[i].origins != nil {
+			continue
+		}
+		for _, code := range codes {
+			slots[code] = emptySlot(0)
+		}
+		spareSlots.Put(&slots)
+	}
 }
 
 // tiles yields the tiles of a stretch in which some row passes a filter, with those rows.
@@ -113,10 +134,10 @@ func (t *tally) add(filter allOf, s stretch) {
 // lowBits is a word with its lowest n bits set, for any n.
 func lowBits(n int) uint64 { return 1<<uint(max(n, 0)) - 1 }
 
-func (t *tally) rows(code int) uint64 {
-	rows := uint64(t.counts[t.counter][code])
+func (t *tally) rows(code int) uint32 {
+	rows := t.counts[t.counter][code]
 	if slots := t.slots[t.counter]; slots != nil {
-		rows += uint64(slots[code].n)
+		rows += uint32(slots[code].n)
 	}
 	return rows
 }
@@ -144,10 +165,13 @@ func (t *tally) addTo(summary *scan.Summary, code int) {
 }
 
 // recentre moves the origin of each slot whose sums are blurred to among its values, and reports whether any was.
-func (t *tally) recentre(measures []scan.Measure) (moved bool) {
+func (t *tally) recentre(measures []scan.Measure, codes []int) (moved bool) {
 	for i, slots := range t.slots {
+		if slots == nil {
+			continue
+		}
 		leaf := &t.leaves[i]
-		for code := range slots {
+		for _, code := range codes {
 			if s := &slots[code]; s.n > 1 && measures[leaf.measure].Blurred(s.n, s.sum, s.squares, -s.minusLeast, s.greatest) {
 				moved = true
 				leaf.origins = append(leaf.origins, make([]float64, len(slots)-len(leaf.origins))...)
@@ -158,41 +182,57 @@ func (t *tally) recentre(measures []scan.Measure) (moved bool) {
 	return moved
 }
 
-// groups merges the workers' tallies.
-func (p *program) groups(tallies []*tally) []scan.Group {
-	// rows is by an entry's first code, and classes by a group's.
-	rows, classes := make([]uint64, len(p.known)), make([]int32, len(p.known))
-	cells, present := 0, 0
+// codesMet lists the codes of which some tally has a row.
+func (p *program) codesMet(tallies []*tally) (codes []int) {
 	for code := range p.known {
-		e, before := &p.known[code], rows[p.known[code].first]
+		for _, t := range tallies {
+			if t.rows(code) > 0 {
+				codes = append(codes, code)
+				break
+			}
+		}
+	}
+	return codes
+}
+
+// groups merges what the workers' tallies have of the codes that they met.
+func (p *program) groups(tallies []*tally, codes []int) []scan.Group {
+	// rows is by an entry's first code, and classes by a group's.
+	rows, classes := make([]uint32, len(p.known)), make([]int32, len(p.known))
+	var firsts []uint16
+	present := 0
+	for _, code := range codes {
+		e := &p.known[code]
+		if rows[e.first] == 0 {
+			present += int(bit(classes[e.group] == 0))
+			classes[e.group]++
+			firsts = append(firsts, e.first)
+		}
 		for _, t := range tallies {
 			rows[e.first] += t.rows(code)
 		}
-		if before == 0 && rows[e.first] > 0 {
-			present += int(bit(classes[e.group] == 0))
-			classes[e.group]++
-			cells++
-		}
 	}
+	slices.Sort(firsts)
 
-	groups, summaries, moments := make([]scan.Group, 0, present), make([]scan.Summary, cells), make([]stats.Moments, cells*p.measures)
-	places, merged := make([]int32, len(p.known)), make([]*scan.Summary, len(p.known))
-	for code := range p.known {
+	groups, summaries, moments := make([]scan.Group, 0, present), make([]scan.Summary, len(firsts)), make([]stats.Moments, len(firsts)*p.measures)
+	// places has one more than each group's, and cells that of each first code in its group.
+	places, cells := make([]int32, len(p.known)), make([]uint16, len(p.known))
+	for _, code := range firsts {
 		e := &p.known[code]
-		if n := classes[code]; n > 0 {
-			places[code] = int32(len(groups))
+		if n := classes[e.group]; places[e.group] == 0 {
 			groups = append(groups, scan.Group{Key: e.key, ID: e.id, Classes: summaries[:0:n]})
-			summaries = summaries[n:]
+			places[e.group], summaries = int32(len(groups)), summaries[n:]
 		}
-		if rows[code] > 0 {
-			g := &groups[places[e.group]]
-			g.Classes = append(g.Classes, scan.Summary{Class: e.class, Rows: float64(rows[code]), Measures: moments[:p.measures:p.measures]})
-			merged[code] = &g.Classes[len(g.Classes)-1]
-			moments = moments[p.measures:]
-		}
+		g := &groups[places[e.group]-1]
+		cells[code] = uint16(len(g.Classes))
+		g.Classes = append(g.Classes, scan.Summary{Class: e.class, Rows: float64(rows[code]), Measures: moments[:p.measures:p.measures]})
+		moments = moments[p.measures:]
+	}
+	for _, code := range codes {
+		e := &p.known[code]
 		for _, t := range tallies {
 			if t.rows(code) > 0 {
-				t.addTo(merged[e.first], code)
+				t.addTo(&groups[places[e.group]-1].Classes[cells[e.first]], code)
 			}
 		}
 	}

@@ -105,7 +105,8 @@ func Cheap(ctx context.Context, engine *duck.Engine, pass, unfiltered *cells.Pas
 	return err == nil && expected <= fewCells
 }
 
-// Unsettled is the record that the samples have left open a query of some shape, and if hopeless, all of it.
+// Unsettled is the record that the samples have left open a query of some shape, and if hopeless, all of it,
+// or else that they took longer than its summary does.
 func Unsettled(library *collect.Library, shape string, hopeless bool) *collect.Need {
 	take := func(_ context.Context, statistic *catalog.Statistic, _ string) error {
 		statistic.Unsettled, statistic.Hopeless = true, hopeless
