@@ -13,7 +13,6 @@ package ballpark
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"path/filepath"
 	"runtime"
 
@@ -95,10 +94,7 @@ func Open(dir string, options Options) (*DB, error) {
 		db.spillDir = db.scratch.Path
 	}
 	db.descriptions = memo.New(4<<20, func(_ [sha256.Size]byte, d described) int { return d.bytes() })
-	db.engine, err = duck.Open(duck.Config{Threads: db.threads, MemoryBytes: db.memory.queries, SpillDir: db.spillDir, SpillBytes: db.memory.spill})
-	if err != nil {
-		return nil, errors.Join(public(err, CodeQuery), db.scratch.Remove())
-	}
+	db.engine = duck.Open(duck.Config{Threads: db.threads, MemoryBytes: db.memory.queries, SpillDir: db.spillDir, SpillBytes: db.memory.spill})
 	db.assemble(options)
 	if _, err := db.manifest(); err != nil {
 		_ = db.Close()

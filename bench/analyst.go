@@ -217,7 +217,7 @@ func reportLast(title string, questions []*question) {
 
 // againstNative times the last run of each question again, on the tables in DuckDB's own format.
 func (b *bench) againstNative(questions []*question) {
-	native := must(duck.Open(duck.Config{}))
+	native := duck.Open(duck.Config{})
 	defer native.Close()
 	path := b.data + ".duckdb"
 	_, missing := os.Stat(path)

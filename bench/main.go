@@ -91,7 +91,7 @@ func main() {
 	flag.Parse()
 
 	b.rng = rand.New(rand.NewPCG(*seed, 0))
-	b.plain = must(duck.Open(duck.Config{}))
+	b.plain = duck.Open(duck.Config{})
 	b.rows = int64(*rows)
 	usesEvents := func(name string) bool {
 		return !strings.HasPrefix(name, "tpc") && !slices.Contains([]string{"analyst", "views", "python", "summarize", "explore"}, name)

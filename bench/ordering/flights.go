@@ -10,10 +10,7 @@ import (
 
 // carriers reads a column of the flights file, with a group for each carrier.
 func carriers(file, column string) (table, error) {
-	engine, err := duck.Open(duck.Config{Threads: 1})
-	if err != nil {
-		return table{}, err
-	}
+	engine := duck.Open(duck.Config{Threads: 1})
 	defer engine.Close()
 	rows, err := engine.Rows(context.Background(), fmt.Sprintf(
 		`SELECT dense_rank() OVER (ORDER BY carrier)::DOUBLE, x, count(*)::DOUBLE

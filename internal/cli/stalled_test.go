@@ -58,10 +58,7 @@ func TestServeOutlivesStalledClients(t *testing.T) {
 	const clients = 256
 	dir := t.TempDir()
 	store, file := filepath.Join(dir, "store"), filepath.Join(dir, "t.parquet")
-	engine, err := duck.Open(duck.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	engine := duck.Open(duck.Config{})
 	defer engine.Close()
 	rows := "SELECT i, i % 7 AS g, repeat('k', 40) || i AS k FROM range(200000) r(i)"
 	if err := engine.Exec(t.Context(), "COPY ("+rows+") TO "+duck.Text(file)); err != nil {

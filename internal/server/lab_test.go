@@ -78,7 +78,7 @@ func newLab(t *testing.T, config server.Config) *lab {
 func (l *lab) write(name, query string) string {
 	path := filepath.Join(l.dir, name+".parquet")
 	must(0, os.MkdirAll(filepath.Dir(path), 0o777))
-	engine := must(duck.Open(duck.Config{}))
+	engine := duck.Open(duck.Config{})
 	defer engine.Close()
 	draft := filepath.Join(l.dir, "draft.parquet")
 	must(0, engine.Exec(l.Context(), fmt.Sprintf("COPY (%s) TO %s", query, duck.Text(draft))))

@@ -137,7 +137,7 @@ func TestRandomQueriesAgreeWithPostgres(t *testing.T) {
 // A function that both engines have must not keep DuckDB's meaning by oversight.
 func TestEverySharedFunctionIsTranslated(t *testing.T) {
 	slow.Test(t)
-	oracle, engine := newOracle(t), must(duck.Open(duck.Config{}))
+	oracle, engine := newOracle(t), duck.Open(duck.Config{})
 	defer engine.Close()
 	var ours []string
 	for _, row := range must(engine.Rows(t.Context(), "SELECT DISTINCT lower(function_name) FROM duckdb_functions()")) {

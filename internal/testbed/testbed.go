@@ -45,7 +45,7 @@ func Must[T any](value T, err error) T {
 
 // New opens an empty store, whose engine has u(i, k): the k-th uniform draw for row i.
 func New(t *testing.T) *Bed {
-	engine, dir := Must(duck.Open(duck.Config{})), t.TempDir()
+	engine, dir := duck.Open(duck.Config{}), t.TempDir()
 	t.Cleanup(engine.Close)
 	Must(0, engine.Exec(t.Context(), "CREATE MACRO u(i, k) AS ((hash(i * 16 + k) >> 12)::DOUBLE + 0.5e0) / 4503599627370496e0"))
 	store, binder := catalog.Store{Dir: filepath.Join(dir, "store")}, binding.New(engine)

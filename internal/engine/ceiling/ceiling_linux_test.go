@@ -22,10 +22,7 @@ func TestMain(m *testing.M) {
 }
 
 func open(t *testing.T) *duck.Engine {
-	engine, err := duck.Open(duck.Config{Threads: 2, SpillDir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
+	engine := duck.Open(duck.Config{Threads: 2, SpillDir: t.TempDir()})
 	t.Cleanup(engine.Close)
 	return engine
 }

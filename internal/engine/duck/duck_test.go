@@ -14,10 +14,7 @@ import (
 
 func open(t *testing.T) *Engine {
 	t.Helper()
-	e, err := Open(Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	e := Open(Config{})
 	t.Cleanup(e.Close)
 	return e
 }

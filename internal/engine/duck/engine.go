@@ -60,7 +60,7 @@ type instance struct {
 
 // Open starts an Engine. That takes as long as a cold query does, so it goes on in the background, and
 // the first call waits for it. It has the extensions that are built in, and fetches or loads no other unasked.
-func Open(cfg Config) (*Engine, error) {
+func Open(cfg Config) *Engine {
 	options := boot.Settings{"temp_directory": cfg.SpillDir}
 	if cfg.Threads > 0 {
 		options["threads"] = strconv.Itoa(cfg.Threads)
@@ -81,7 +81,7 @@ func Open(cfg Config) (*Engine, error) {
 			e.failure = registerLiveRow(e.db)
 		}
 	}()
-	return e, nil
+	return e
 }
 
 // Starting reports whether a call would still have to wait for the instance.

@@ -3,10 +3,7 @@ package duck
 import "testing"
 
 func TestAnInternalErrorFailsOnlyItsStatement(t *testing.T) {
-	engine, err := Open(Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	engine := Open(Config{})
 	defer engine.Close()
 	const faulty = "SELECT json_group_structure((repeat('[', 300 + i) || repeat(']', 300 + i))::JSON) FROM range(1) r(i)"
 	if engine.Exec(t.Context(), faulty) == nil {

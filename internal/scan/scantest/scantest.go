@@ -91,7 +91,7 @@ type Place struct {
 }
 
 func newFixture(t *testing.T, place *Place) *fixture {
-	f := &fixture{engine: must(duck.Open(duck.Config{})), parsed: map[string]*syntax.Expr{}}
+	f := &fixture{engine: duck.Open(duck.Config{}), parsed: map[string]*syntax.Expr{}}
 	t.Cleanup(f.engine.Close)
 	ctx, dir := t.Context(), t.TempDir()
 	path, rows := filepath.Join(dir, "t.parquet"), table

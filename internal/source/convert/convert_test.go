@@ -21,10 +21,7 @@ import (
 
 func open(t *testing.T) *duck.Engine {
 	t.Helper()
-	e, err := duck.Open(duck.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	e := duck.Open(duck.Config{})
 	t.Cleanup(e.Close)
 	if err := e.Exec(t.Context(), "SET GLOBAL TimeZone = 'UTC'"); err != nil {
 		t.Fatal(err)

@@ -34,7 +34,7 @@ func must[T any](value T, err error) T {
 }
 
 func newLab(t testing.TB, lake *trinotest.Lake, zone string) *lab {
-	l := &lab{TB: t, lake: lake, engine: must(duck.Open(duck.Config{})), tables: map[string]*translate.Table{}}
+	l := &lab{TB: t, lake: lake, engine: duck.Open(duck.Config{}), tables: map[string]*translate.Table{}}
 	t.Cleanup(l.engine.Close)
 	l.binder = binding.New(l.engine)
 	must(0, l.engine.Exec(t.Context(), "SET GLOBAL TimeZone = "+duck.Text(zone)+";"+syntax.BoundMacros))

@@ -61,10 +61,7 @@ func TestTranslations(t *testing.T) {
 
 func TestTheTPCQueriesStayDuckDBSyntax(t *testing.T) {
 	slow.Test(t)
-	engine, err := duck.Open(duck.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	engine := duck.Open(duck.Config{})
 	defer engine.Close()
 	queries, err := engine.Rows(t.Context(), "SELECT query FROM tpch_queries() UNION ALL SELECT query FROM tpcds_queries()")
 	if err != nil || len(queries) != 22+99 {

@@ -51,7 +51,7 @@ var rewrites = map[string]func(*Rewriter, *block.Block) (*block.Block, error){
 // alone or refused it. Whatever results must have DuckDB's answer to the original.
 // -rewrite regenerates the results.
 func TestRewrites(t *testing.T) {
-	engine := must(duck.Open(duck.Config{}))
+	engine := duck.Open(duck.Config{})
 	t.Cleanup(engine.Close)
 	must(0, engine.Exec(t.Context(), tables))
 	answer := func(sql string) (rows []string) {

@@ -12,10 +12,7 @@ import (
 )
 
 func newChecker(t *testing.T) *Checker {
-	engine, err := duck.Open(duck.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	engine := duck.Open(duck.Config{})
 	t.Cleanup(engine.Close)
 	checker, err := New(t.Context(), engine)
 	if err != nil {

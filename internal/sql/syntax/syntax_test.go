@@ -13,10 +13,7 @@ import (
 )
 
 func open(t *testing.T) *duck.Engine {
-	engine, err := duck.Open(duck.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	engine := duck.Open(duck.Config{})
 	t.Cleanup(engine.Close)
 	return engine
 }

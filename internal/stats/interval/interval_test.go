@@ -16,10 +16,7 @@ import (
 
 // Whatever DuckDB computes from members of the arguments must be in the result.
 func TestFunctionsHoldDuckDBsResults(t *testing.T) {
-	engine, err := duck.Open(duck.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	engine := duck.Open(duck.Config{})
 	defer engine.Close()
 	ends := rapid.SampledFrom([]float64{-40.5, -3, -2, -1, -0.25, 0, 0.125, 0.5, 1, 2, 2.5, 3, 7.75})
 

@@ -17,10 +17,7 @@ func TestVeryManyFiles(t *testing.T) {
 			gone = append(gone, files[i].ID)
 		}
 	}
-	engine, err := duck.Open(duck.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	engine := duck.Open(duck.Config{})
 	defer engine.Close()
 	left := Without(gone).String()
 	rows, err := engine.Rows(t.Context(), fmt.Sprintf("SELECT count(*) FROM range(%d) t(%s) WHERE %s", len(files), fileColumn, left))

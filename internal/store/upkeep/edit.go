@@ -125,7 +125,7 @@ func (e *edit) openEngine() (_ *duck.Engine, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return duck.Open(config)
+	return duck.Open(config), nil
 }
 
 // size gives the threads and the bytes with which to build on the table.

@@ -46,10 +46,7 @@ func Parts(dir, name, function string, rows int64) (files []File) {
 
 // Write makes the files that do not exist, given some macros.
 func Write(ctx context.Context, macros string, files []File, progress func(done float64)) error {
-	engine, err := duck.Open(duck.Config{})
-	if err != nil {
-		return err
-	}
+	engine := duck.Open(duck.Config{})
 	defer engine.Close()
 	if err := engine.Exec(ctx, macros); err != nil {
 		return err

@@ -32,7 +32,7 @@ const Draws = `
 
 // New makes a Lab with an empty store.
 func New(t *testing.T) *Lab {
-	l := &Lab{T: t, Dir: t.TempDir(), Plain: testbed.Must(duck.Open(duck.Config{}))}
+	l := &Lab{T: t, Dir: t.TempDir(), Plain: duck.Open(duck.Config{})}
 	t.Cleanup(l.Plain.Close)
 	l.Exec(Draws)
 	l.DB = l.Open(ballpark.Options{})

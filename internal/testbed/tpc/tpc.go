@@ -51,10 +51,7 @@ func (s Suite) Generate(ctx context.Context, dir string, scale float64) ([]strin
 }
 
 func export(ctx context.Context, call, dir string, part int) error {
-	engine, err := duck.Open(duck.Config{})
-	if err != nil {
-		return err
-	}
+	engine := duck.Open(duck.Config{})
 	defer engine.Close()
 	tables, err := engine.Rows(ctx, call+"; SELECT table_name FROM duckdb_tables() WHERE estimated_size > 0")
 	for _, row := range tables {

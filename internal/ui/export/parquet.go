@@ -32,10 +32,7 @@ type parquetFile struct {
 }
 
 func newParquetFile(schema *arrow.Schema) (*parquetFile, error) {
-	engine, err := duck.Open(duck.Config{Threads: 1})
-	if err != nil {
-		return nil, err
-	}
+	engine := duck.Open(duck.Config{Threads: 1})
 	from, into, err := os.Pipe()
 	if err != nil {
 		engine.Close()

@@ -65,8 +65,7 @@ func connect(t testing.TB, take func(*flock.Flock) error) *Lake {
 	var err error
 	l.Cluster, err = trino.Open(l.URL)
 	l.check(err)
-	l.Engine, err = duck.Open(duck.Config{})
-	l.check(err)
+	l.Engine = duck.Open(duck.Config{})
 	t.Cleanup(func() {
 		for schema := range l.created {
 			if err := l.Exec(context.Background(), "DROP SCHEMA "+schema+" CASCADE"); err != nil {
