@@ -51,8 +51,8 @@ const meterWord = "meter"
 func init() {
 	if len(os.Args) > 2 && os.Args[1] == meterWord {
 		cmd := exec.Command(os.Args[2], os.Args[3:]...)
-		run(cmd)
-		fmt.Println(int64(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()), peakMemory(cmd.ProcessState))
+		cpu := cpuOf(cmd)
+		fmt.Println(int64(cpu), peakMemory(cmd.ProcessState))
 		os.Exit(0)
 	}
 }

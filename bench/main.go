@@ -40,6 +40,7 @@ var sections = []struct {
 	{"warm", (*bench).warm},
 	{"oneshot", (*bench).oneShot},
 	{"deadline", (*bench).deadline},
+	{"cold", (*bench).cold},
 	{"order", (*bench).order},
 	{"families", (*bench).families},
 	{"upkeep", (*bench).upkeep},
