@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/ballpark-sql/ballpark"
 	"github.com/ballpark-sql/ballpark/internal/engine/duck"
+	"github.com/ballpark-sql/ballpark/internal/testbed/rides"
 	"github.com/ballpark-sql/ballpark/internal/testbed/shop"
 	"github.com/ballpark-sql/ballpark/internal/ui/render"
 )
@@ -50,29 +53,14 @@ func (b *bench) questions(templates []shop.Template) (questions []*question) {
 // analyst runs the analyst suite on a new store, as a person would: each query in turn, with pauses.
 func (b *bench) analyst() {
 	b = b.newShop()
-	db := must(ballpark.Open(b.store, ballpark.Options{}))
-	session := db.Session()
-	check(session.Set(ballpark.Settings{Error: b.error}))
-	inProcess := func(sql string) (*ballpark.Answer, time.Duration) {
-		start := time.Now()
-		return must(session.Query(b.ctx, sql)), time.Since(start)
-	}
+	db, session := b.openSession()
 	suite := b.questions(shop.Analyst())
-	fmt.Printf("\n%s rows of sales, at an error of %s.\n", render.Count(b.rows), b.error)
-	for round := range 3 {
-		stop := func() {}
-		if round == 2 {
-			stop = b.startProfile()
-		}
-		paused := b.round(suite, inProcess)
-		stop()
-		fmt.Printf("The pauses of round %d took %s.\n", round+1, render.Duration(paused))
-	}
-	reportRounds(suite)
+	b.threeRounds(suite, session)
+	reportRounds("Analyst suite", suite, part{"Sections 1 to 4", 1, 4}, part{"Sections 5 and 6", 5, 6})
 	early := slices.DeleteFunc(slices.Clone(suite), func(q *question) bool { return q.section > 4 })
 	if b.measures("new") {
 		others := b.questions(shop.Others())
-		b.round(others, inProcess)
+		b.round(others, session)
 		reportLast("New queries, on columns that the suite has used", others)
 	}
 	if b.measures("native") {
@@ -91,6 +79,37 @@ func (b *bench) analyst() {
 	}
 }
 
+// rides does the same with the questions of a third schema.
+func (b *bench) rides() {
+	b = b.newSchema("rides", rides.Tables, rides.Generate)
+	db, session := b.openSession()
+	suite := b.questions(rides.Questions())
+	b.threeRounds(suite, session)
+	reportRounds("Rides", suite)
+	check(db.Close())
+}
+
+// openSession opens the store, and a session at the error that is asked for.
+func (b *bench) openSession() (*ballpark.DB, *ballpark.Session) {
+	db := must(ballpark.Open(b.store, ballpark.Options{}))
+	session := db.Session()
+	check(session.Set(ballpark.Settings{Error: b.error}))
+	return db, session
+}
+
+func (b *bench) threeRounds(suite []*question, session *ballpark.Session) {
+	fmt.Printf("\n%s rows, at an error of %s.\n", render.Count(b.rows), b.error)
+	for round := range 3 {
+		stop := func() {}
+		if round == 2 {
+			stop = b.startProfile()
+		}
+		paused := b.round(suite, session)
+		stop()
+		fmt.Printf("The pauses of round %d took %s.\n", round+1, render.Duration(paused))
+	}
+}
+
 // tunedCommands passes each question's first fill to tune as a workload, and then starts a process for another.
 func (b *bench) tunedCommands(questions []*question) {
 	var workload strings.Builder
@@ -106,14 +125,16 @@ func (b *bench) tunedCommands(questions []*question) {
 func (b *bench) measures(part string) bool { return slices.Contains(strings.Split(b.parts, ","), part) }
 
 // newShop is the bench for the shop's tables, with a store as a default add leaves it.
-func (b *bench) newShop() *bench {
+func (b *bench) newShop() *bench { return b.newSchema("shop", shop.Tables, shop.Generate) }
+
+func (b *bench) newSchema(name string, tables []string, generate func(context.Context, string, int64) error) *bench {
 	other := *b
-	other.data, other.store = filepath.Join(b.dir, fmt.Sprint("shop-", b.rows)), filepath.Join(b.dir, fmt.Sprint("shop-store-", b.rows))
-	check(shop.Generate(b.ctx, other.data, b.rows))
+	other.data, other.store = filepath.Join(b.dir, fmt.Sprint(name, "-", b.rows)), filepath.Join(b.dir, fmt.Sprint(name, "-store-", b.rows))
+	check(generate(b.ctx, other.data, b.rows))
 	added := other.store + "-added"
 	db := must(ballpark.Open(added, ballpark.Options{}))
-	missing := len(must(db.Tables())) < len(shop.Tables)
-	for _, table := range shop.Tables {
+	missing := len(must(db.Tables())) < len(tables)
+	for _, table := range tables {
 		check(b.plain.Exec(b.ctx, "CREATE OR REPLACE VIEW "+table+" AS "+other.filesOf(table)))
 		if missing {
 			must(db.Add(b.ctx, table, []string{filepath.Join(other.data, table)}, ballpark.AddOptions{}))
@@ -131,10 +152,11 @@ func (b *bench) filesOf(table string) string {
 }
 
 // round runs each question once more. After each it waits for the process to fall idle, and then asks DuckDB.
-func (b *bench) round(questions []*question, ask func(sql string) (*ballpark.Answer, time.Duration)) (paused time.Duration) {
+func (b *bench) round(questions []*question, session *ballpark.Session) (paused time.Duration) {
 	for _, q := range questions {
 		sql := q.next()
-		answer, took := ask(sql)
+		var answer *ballpark.Answer
+		took := timed(func() { answer = must(session.Query(b.ctx, sql)) })
 		paused += timed(waitUntilIdle)
 		var exact *duck.Result
 		plain := timed(func() { exact = must(b.plain.Query(b.ctx, sql)) })
@@ -156,15 +178,18 @@ func waitUntilIdle() {
 	}
 }
 
-func reportRounds(suite []*question) {
-	heading("Analyst suite", "query", "DuckDB", "first run", "second", "third", "speed-up", "answered by")
+// A part is some sections of a suite.
+type part struct {
+	name        string
+	first, last int
+}
+
+func reportRounds(title string, suite []*question, parts ...part) {
+	heading(title, "query", "DuckDB", "first run", "second", "third", "speed-up", "answered by")
 	for _, q := range suite {
 		row(q.number, q.last().theirs, q.runs[0].ours, q.runs[1].ours, q.last().ours, q.last().speedUp(), q.last().source)
 	}
-	for _, part := range []struct {
-		name        string
-		first, last int
-	}{{"Sections 1 to 4", 1, 4}, {"Sections 5 and 6", 5, 6}, {"The whole suite", 1, 6}} {
+	for _, part := range append(parts, part{"The whole suite", 1, math.MaxInt}) {
 		questions := slices.DeleteFunc(slices.Clone(suite), func(q *question) bool {
 			return q.section < part.first || q.section > part.last
 		})

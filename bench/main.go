@@ -52,6 +52,7 @@ var sections = []struct {
 	{"shapes", (*bench).shapes},
 	{"growth", (*bench).growth},
 	{"analyst", (*bench).analyst},
+	{"rides", (*bench).rides},
 	{"views", (*bench).views},
 	{"python", (*bench).python},
 	{"summarize", (*bench).summarize},
@@ -79,7 +80,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	b := &bench{ctx: context.Background()}
-	rows := flag.Float64("rows", 1e8, "rows of events, or of sales")
+	rows := flag.Float64("rows", 1e8, "rows of events, sales or rides")
 	seed := flag.Uint64("seed", 1, "seed of the literals")
 	flag.Float64Var(&b.scale, "scale", 10, "scale factor of TPC-H and TPC-DS")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of each query")
@@ -95,7 +96,7 @@ func main() {
 	b.plain = duck.Open(duck.Config{})
 	b.rows = int64(*rows)
 	usesEvents := func(name string) bool {
-		return !strings.HasPrefix(name, "tpc") && !slices.Contains([]string{"analyst", "views", "python", "summarize", "explore"}, name)
+		return !strings.HasPrefix(name, "tpc") && !slices.Contains([]string{"analyst", "rides", "views", "python", "summarize", "explore"}, name)
 	}
 	if flag.NArg() == 0 || slices.ContainsFunc(flag.Args(), usesEvents) {
 		b = b.sized(b.rows)

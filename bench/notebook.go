@@ -23,10 +23,8 @@ var salesName = regexp.MustCompile(`\bsales\b`)
 // views runs the analyst suite, warm, on its table and through a view of it.
 func (b *bench) views() {
 	b = b.newShop()
-	db := must(ballpark.Open(b.store, ballpark.Options{}))
+	db, session := b.openSession()
 	defer func() { check(db.Close()) }()
-	session := db.Session()
-	check(session.Set(ballpark.Settings{Error: b.error}))
 	must(session.Query(b.ctx, "CREATE VIEW cleaned AS SELECT *, quantity * price AS gross FROM sales"))
 
 	heading("The analyst suite through a view", "query", "plain", "through the view", "ratio")

@@ -44,12 +44,13 @@ type Template struct {
 }
 
 // Analyst lists the queries of the analyst suite.
-func Analyst() []Template { return read(analyst) }
+func Analyst() []Template { return ReadSuite(analyst) }
 
 // Others lists more queries, on the columns that the suite's first four sections use.
-func Others() []Template { return read(others) }
+func Others() []Template { return ReadSuite(others) }
 
-func read(text string) (templates []Template) {
+// ReadSuite reads one query from each line. Blank lines part the sections, of which the first is a heading.
+func ReadSuite(text string) (templates []Template) {
 	for section, paragraph := range strings.Split(text, "\n\n") {
 		for line := range strings.Lines(paragraph) {
 			if !strings.HasPrefix(line, "--") {
