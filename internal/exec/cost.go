@@ -70,6 +70,9 @@ func (Costs) Skips(examined int64, table *catalog.Snapshot) bool {
 // Crowded reports whether a pass has so many cells that finishing them costs as much as the exact query.
 func (Costs) Crowded(cells int64, table *catalog.Snapshot) bool { return 8*cells > table.Files.Rows() }
 
+// A cell that must be repeated for an aggregate takes as long to finish as repeatCost others.
+const repeatCost = 4
+
 // Noticeable reports whether a pass over a table takes longer than a command needs to start.
 func (Costs) Noticeable(table *catalog.Snapshot) bool { return table.Files.Rows() >= 1<<22 }
 

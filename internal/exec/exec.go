@@ -148,6 +148,8 @@ type execution struct {
 	// cheapPass is its ownPass, once that has been weighed.
 	cheapPass      *cells.Pass
 	weighedOwnPass bool
+	// finishing says that it is looking for the cells of its open groups.
+	finishing bool
 	// finishedBy names the rungs that gave the open groups of a mixed answer.
 	finishedBy string
 

@@ -23,11 +23,12 @@ import (
 
 // What may be known of a query's shape, on one version of its tables.
 const (
-	prepared     = "prepared"
-	fillingFails = "filling fails"
-	tooManyCells = "too many cells"
-	beyondHeads  = "beyond the heads"
-	spared       = "spared"
+	prepared         = "prepared"
+	fillingFails     = "filling fails"
+	tooManyCells     = "too many cells"
+	tooManyOpenCells = "too many cells in the open groups"
+	beyondHeads      = "beyond the heads"
+	spared           = "spared"
 )
 
 func (x *execution) subject(what string) string { return x.versions() + what + x.shape() }

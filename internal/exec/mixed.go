@@ -1,9 +1,11 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/ballpark-sql/ballpark/internal/exec/refine"
 	"github.com/ballpark-sql/ballpark/internal/sql/plan"
 )
 
@@ -13,7 +15,18 @@ func (x *execution) mayMix(ctx context.Context) bool {
 	if x.rehearsal && !x.mixing || !x.tables[0].Home.Embedded() {
 		return false
 	}
-	return slices.ContainsFunc(x.atHand(ctx), func(s supply) bool { return !x.quick(s) })
+	return x.executor.collector.knows(x.subject(tooManyCells)) || slices.ContainsFunc(x.atHand(ctx), func(s supply) bool { return !x.quick(s) })
+}
+
+// mix takes up the path that leaves the fewest rows to finish. Its result is nil unless that meets the goal.
+func (x *execution) mix(ctx context.Context, paths []*refine.Open) *refine.Result {
+	best := slices.MinFunc(paths, func(a, b *refine.Open) int { return cmp.Compare(a.HopelessRows(), b.HopelessRows()) })
+	mixed, err := best.Finish(ctx, x.finisher)
+	if err != nil || mixed.Open != nil {
+		return nil
+	}
+	x.tracef("mixed: met")
+	return &mixed
 }
 
 // finisher is a refine.Finisher. It reads cells, and never the files.
@@ -22,6 +35,8 @@ func (x *execution) finisher(ctx context.Context, s *plan.Scan, keys [][]any) (r
 	if err != nil {
 		return nil, false
 	}
+	x.finishing = true
+	defer func() { x.finishing = false }()
 	for _, part := range remainder.AllParts() {
 		if x.rehearsal && x.executor.Columns != nil {
 			_ = x.executor.fill(ctx, part.Pass) // without its columns, it is not finished

@@ -66,9 +66,8 @@ func (x *execution) Scan(ctx context.Context, s *plan.Scan, demand layer.Demand)
 			}
 		}
 		if err == nil && outcome.Open != nil && outcome.Open.Groups != nil && x.mayMix(ctx) {
-			if mixed, err := outcome.Open.Finish(ctx, x.finisher); err == nil && mixed.Open == nil {
-				x.tracef("mixed: met")
-				return mixed, nil
+			if mixed := x.mix(ctx, append([]*refine.Open{outcome.Open}, node.failed...)); mixed != nil {
+				return *mixed, nil
 			}
 		}
 		return refine.Result{Estimate: node.best, Open: outcome.Open}, err
@@ -94,6 +93,8 @@ type sampled struct {
 	// best is the estimate to show if it is stopped now, and open what the best path so far left.
 	best *refine.Estimate
 	open *refine.Open
+	// failed has what each path left.
+	failed []*refine.Open
 }
 
 func (x *execution) newSampled(s *plan.Scan, demand layer.Demand) (*sampled, error) {
@@ -166,6 +167,7 @@ func (n *sampled) follow(ctx context.Context, frame *access.Frame, path *access.
 		n.open = open
 		return nil, nil
 	}
+	n.failed = append(n.failed, open)
 	if n.open == nil || open.Advice.Nearer(n.open.Advice) {
 		n.open = open
 	}

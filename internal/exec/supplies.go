@@ -144,7 +144,7 @@ func (x *execution) summaryOf(ctx context.Context, pass *cells.Pass) *summary.Re
 
 // programOf gives the cache's program for a pass, if all that it needs is cached and it is worth running.
 func (x *execution) programOf(ctx context.Context, pass *cells.Pass) *cached.Program {
-	if x.executor.Columns == nil || x.executor.collector.knows(x.subject(tooManyCells)) {
+	if x.executor.Columns == nil || x.executor.collector.knows(x.crowding()) {
 		return nil
 	}
 	program, err := x.executor.Columns.Prepare(ctx, pass)
@@ -156,6 +156,37 @@ func (x *execution) programOf(ctx context.Context, pass *cells.Pass) *cached.Pro
 		return nil
 	}
 	return program
+}
+
+// crowding is the subject for knowing that the statement has too many cells. Those of its open groups alone may be far fewer.
+func (x *execution) crowding() string {
+	if x.finishing {
+		return x.subject(tooManyOpenCells)
+	}
+	return x.subject(tooManyCells)
+}
+
+// crowded reports whether a pass of up to so many cells is not worth taking, going by a glance at the samples.
+func (x *execution) crowded(ctx context.Context, pass *cells.Pass, most int64, repeats bool) bool {
+	tooMany := func(cells int64) bool {
+		if repeats {
+			cells *= repeatCost
+		}
+		return x.costs.Crowded(cells, pass.Table)
+	}
+	if !x.costs.Noticeable(pass.Table) || !tooMany(most) {
+		return false
+	}
+	samples, err := x.samplesOf(pass.Table)
+	if err != nil {
+		return false
+	}
+	expected, err := summary.Cells(ctx, x.executor.Engine, pass, samples.Glance())
+	if err != nil || !tooMany(expected) {
+		return false
+	}
+	x.executor.collector.learn(x.crowding())
+	return true
 }
 
 // A gathering is the cells that some supplies have given, until it is released.
@@ -202,6 +233,7 @@ func (g *gathering) cellsOf(ctx context.Context, s supply) (cells.Relation, erro
 		j.Cells = s.part.Subqueries[j].Exact(relations, nil).SQL
 		defer func() { j.Cells = "" }()
 	}
+	s.program.Crowded = func(pass *cells.Pass, most int64) bool { return x.crowded(ctx, pass, most, s.part.Repeats()) }
 	found, err := s.program.Run(ctx)
 	if errors.Is(err, cached.ErrMissing) {
 		x.uncached = append(x.uncached, s.part.Pass)
@@ -212,7 +244,7 @@ func (g *gathering) cellsOf(ctx context.Context, s supply) (cells.Relation, erro
 	g.held = append(g.held, found)
 	x.work.RowsRead += found.Examined
 	if x.costs.Crowded(found.Cells, s.part.Pass.Table) {
-		x.executor.collector.learn(x.subject(tooManyCells))
+		x.executor.collector.learn(x.crowding())
 	}
 	return cells.Relation{SQL: found.Relation, Sparse: found.Passed <= 8*found.Cells}, nil
 }

@@ -250,3 +250,45 @@ func TestALaboriousEstimateGivesWayToASummary(t *testing.T) {
 		}
 	}
 }
+
+func TestKeysAndNumbersOfOtherTypesClimbTheLadder(t *testing.T) {
+	slow.Test(t)
+	t.Parallel()
+	l := newCollectingLab(t).table(200_000, `CASE WHEN i % 50 > 0 THEN md5((hash(i) % 40)::TEXT)::UUID END AS id, i % 9 AS k,
+		TIME '00:00' + to_minutes((hash(i, 1) % 5)::INT * 130) AS opens, encode('é' || hash(i, 2) % 3) AS raw, (i % 5 - 1)::TINYINT AS tiny,
+		(i % 251)::UTINYINT AS byte, (i % 60_000)::USMALLINT AS short, (hash(i) >> 32)::UINTEGER AS word, hash(i, 3) AS long`)
+	claims := []testlab.Claim{
+		{SQL: "SELECT opens, avg(tiny), avg(byte), avg(short), avg(word), avg(long), max(tiny) FROM t WHERE k <> %d GROUP BY 1", Keys: 1},
+		{SQL: "SELECT id, raw, max(short) FROM t WHERE k > %d GROUP BY ALL", Keys: 2},
+		{SQL: "SELECT raw, opens, grouping(raw, opens), max(short) FROM t WHERE k > %d GROUP BY ROLLUP (raw, opens)", Keys: 3},
+		{SQL: "SELECT tiny, count(DISTINCT id), count(DISTINCT opens), max(byte) FROM t WHERE k <> %d GROUP BY 1", Keys: 1},
+		{SQL: "SELECT id, max(short) FROM t WHERE k > %d GROUP BY 1 ORDER BY id DESC LIMIT 7", Keys: 1},
+		{SQL: `SELECT id, tiny, sum(short) FROM t WHERE k <> %d GROUP BY 1, 2
+			QUALIFY row_number() OVER (PARTITION BY id ORDER BY sum(short) DESC, tiny) = 1`, Keys: 2},
+	}
+	for _, c := range claims {
+		l.Climbs(c, 1)
+		must(0, l.DB.Collect(t.Context()))
+		if rung := l.Climbs(c, 2); rung == "" {
+			t.Errorf("%s read the files", c.SQL)
+		}
+	}
+	sorted := claim("SELECT id, avg(100 + k) FROM t GROUP BY 1 ORDER BY id DESC LIMIT 7", 1, 0.05)
+	l.Prepare(0.999, sorted)
+	l.Estimated(sorted)
+}
+
+func TestTheCacheTakesNoPassOfTooManyCells(t *testing.T) {
+	slow.Test(t)
+	t.Parallel()
+	l := newCollectingLab(t).table(1<<22, "hash(i) % 3000 AS a, hash(i, 1) % 3000 AS b, (a * 7) % 3000 AS twin, u(i, 0) AS x")
+	l.Query("SELECT max(a), max(b), max(twin) FROM t WHERE x > 0.1")
+	must(0, l.DB.Collect(t.Context()))
+	for key, want := range map[string]string{"twin": "column cache", "b": ""} {
+		c := testlab.Claim{SQL: "SELECT max(n), count(*) FROM (SELECT a, " + key + ", count(*) AS n FROM t WHERE x > 0.2 GROUP BY ALL)"}
+		answer := l.Query(c.SQL)
+		if fault := l.Fault(c, answer); fault != "" || answer.Stats.Sample != want {
+			t.Errorf("with %s it came from %q: %s", key, answer.Stats.Sample, fault)
+		}
+	}
+}

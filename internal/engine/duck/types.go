@@ -19,6 +19,7 @@ const (
 	Float       Type = "FLOAT"
 	Double      Type = "DOUBLE"
 	Varchar     Type = "VARCHAR"
+	UUID        Type = "UUID"
 	Date        Type = "DATE"
 	Timestamp   Type = "TIMESTAMP"
 	TimestampTZ Type = "TIMESTAMP WITH TIME ZONE"
@@ -67,6 +68,12 @@ func (t Type) AsNative(sql string) string {
 	return "CAST(" + sql + " AS VARCHAR)"
 }
 
+// Spelled reports whether a type that is not native can be grouped by its text: equal values have equal
+// text, and a cast gives them back.
+func (t Type) Spelled() bool {
+	return t == UUID || t == "TIME" || t == "BLOB" || t.is("ENUM(") && !t.Nested()
+}
+
 // Nested reports whether values of the type hold other values.
 func (t Type) Nested() bool {
 	return strings.HasSuffix(string(t), "]") || t == "JSON" || t == "VARIANT" ||
@@ -89,7 +96,7 @@ func (t Type) Integer() bool { return integerDigits[t] > 0 }
 func (t Type) Categorical() bool { return t.Integer() || t == Varchar || t == Boolean || t == Date }
 
 // Keyable reports whether a column of the type can key a sample. Equal values have equal text.
-func (t Type) Keyable() bool { return t.Categorical() || t == "UUID" }
+func (t Type) Keyable() bool { return t.Categorical() || t == UUID }
 
 // Temporal reports whether the type is a date or a timestamp.
 func (t Type) Temporal() bool {

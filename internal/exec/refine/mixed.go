@@ -28,7 +28,7 @@ type Finisher func(ctx context.Context, s *plan.Scan, keys [][]any) (rows [][]an
 // finished exactly, and reads on for the others, which keep their estimates.
 func (o *Open) Finish(ctx context.Context, finisher Finisher) (Result, error) {
 	r, err := o.run, error(o)
-	if r == nil || o.Cause == Rounding || !r.finishable() {
+	if !o.finishable() {
 		return Result{Open: o}, nil
 	}
 	if len(r.unranked()) > 0 { // until then, the ties cannot be told from the other open pairs
@@ -45,6 +45,21 @@ func (o *Open) Finish(ctx context.Context, finisher Finisher) (Result, error) {
 		err = r.resume(ctx)
 	}
 	return r.result(ctx, err)
+}
+
+// HopelessRows is about how many Finish would begin by setting aside. It is infinite if that cannot help.
+func (o *Open) HopelessRows() (rows float64) {
+	if !o.finishable() {
+		return math.Inf(1)
+	}
+	for _, i := range o.run.hopeless() {
+		rows += o.run.groups[i].ListedRows
+	}
+	return rows
+}
+
+func (o *Open) finishable() bool {
+	return o.run != nil && o.Groups != nil && o.Cause != Rounding && o.run.finishable()
 }
 
 // finishable is false, among other cases, where all the groups together have so few rows that the whole answer costs the same.

@@ -87,6 +87,9 @@ func New(engine *duck.Engine, binder *binding.Binder, c *cache.Cache, config Con
 
 // A Program is a pass that the cache may answer. It is safe for concurrent use, and holds no resources.
 type Program struct {
+	// Crowded, if set, is asked before a pass that may have very many cells, and given about the most. It may refuse the pass.
+	Crowded func(pass *cells.Pass, most int64) bool
+
 	scanner *Scanner
 	pass    *cells.Pass
 	missing atomic.Bool
@@ -222,6 +225,7 @@ func (p *Program) runExpanded(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	program.Crowded = p.Crowded
 	result, err := program.Run(ctx)
 	if err == nil {
 		result.Relation = "(" + collapse(result.Relation) + ")"

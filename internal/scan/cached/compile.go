@@ -58,6 +58,7 @@ type compiler struct {
 	account *budget.Account
 	// hurried has the compiler skip whatever takes more than opening files, and so make no plan.
 	hurried bool
+	crowded func(pass *cells.Pass, most int64) bool
 
 	plan
 	// columns are those that have been opened. Their files stay mapped while the compiler is reachable.
@@ -70,7 +71,7 @@ type compiler struct {
 func (p *Program) newCompiler(ctx context.Context) *compiler {
 	s := p.scanner
 	return &compiler{
-		Scanner: s, ctx: ctx, pass: p.pass, parts: s.store.Parts(p.pass.Table), account: s.memory.Open(),
+		Scanner: s, ctx: ctx, pass: p.pass, parts: s.store.Parts(p.pass.Table), account: s.memory.Open(), crowded: p.Crowded,
 		opened: map[string]*view{}, views: map[string]*view{}, measures: map[string]*sharedMeasure{},
 	}
 }

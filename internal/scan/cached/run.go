@@ -98,6 +98,9 @@ func (c *compiler) group() (*grouping, error) {
 	g.dense = g.numbers <= largestRoot && 3*slots*slotBytes <= uint64(c.memory.Largest())
 	passing := sync.OnceValue(c.passing)
 	g.dense = g.dense && (slots <= smallDomain || slots <= 4*passing()) || len(c.keys) == 0
+	if c.crowded != nil && g.numbers > smallDomain && c.crowded(c.pass, int64(min(g.numbers, passing()))) {
+		return nil, unsupportedf("it has too many cells to be worth a pass")
+	}
 	var width uint64
 	combinations := float64(g.numbers)
 	for _, t := range c.tallies {

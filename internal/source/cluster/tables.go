@@ -33,7 +33,7 @@ func storedName(i int) string { return fmt.Sprint("c", i) }
 func narrow(t duck.Type) bool { return t == "TINYINT" || t == "SMALLINT" || t == "UTINYINT" }
 
 // unportable reports whether a type is one that some connectors lack, or would round.
-func unportable(t duck.Type) bool { return strings.HasPrefix(string(t), "TIME") || t == "UUID" }
+func unportable(t duck.Type) bool { return strings.HasPrefix(string(t), "TIME") || t == duck.UUID }
 
 // asText reports whether the sample schema must keep a type's values as text. Iceberg has all such types
 // but nanoseconds, and a Hive catalog those of its own tables.

@@ -106,7 +106,7 @@ func (t *translation) toText(v value) value {
 	switch {
 	case exact && width == scale:
 		text.sql = "regexp_replace(" + text.sql + `, '^(-?)0', '$1')`
-	case exact || v.typ == duck.Boolean || v.typ == duck.Date || v.typ == "UUID":
+	case exact || v.typ == duck.Boolean || v.typ == duck.Date || v.typ == duck.UUID:
 	case v.typ == duck.Timestamp || v.typ == duck.TimestampNS:
 		text.sql = "regexp_replace(CAST(CAST(" + v.sql + ` AS TIMESTAMP(9)) AS VARCHAR), '\.?0+$')`
 	default:

@@ -100,7 +100,7 @@ func (t *translation) literal(typ duck.Type, text string) string {
 		return floatingLiteral(typ, text)
 	case typ.Temporal():
 		return t.temporalLiteral(typ, text)
-	case typ.Numeric() || typ == "UUID" || typ == "TIME":
+	case typ.Numeric() || typ == duck.UUID || typ == "TIME":
 		return t.as(trino.Text(text), typ).sql
 	default:
 		return t.refuse("a constant of type %s", typ).sql

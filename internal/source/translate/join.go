@@ -38,7 +38,7 @@ func (t *translation) joinKeys(v value) []string {
 		filler = "X''"
 	case v.typ == duck.Varchar:
 		filler = "''"
-	case v.typ == "UUID":
+	case v.typ == duck.UUID:
 		filler = "UUID '00000000-0000-0000-0000-000000000000'"
 	case v.typ.Temporal():
 		filler = t.as("DATE '1970-01-01'", v.typ).sql

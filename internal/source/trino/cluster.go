@@ -175,7 +175,7 @@ func (c *Cluster) RowsAs(ctx context.Context, sql string, columns []duck.Column)
 // Query is RowsAs for a user's query: it stops at the limit of duck.WithResultLimit.
 func (c *Cluster) Query(ctx context.Context, sql string, columns []duck.Column) (*duck.Result, error) {
 	for _, column := range columns {
-		if !column.Type.Native() && column.Type != "UUID" && column.Type != `"NULL"` {
+		if !column.Type.Native() && column.Type != duck.UUID && column.Type != `"NULL"` {
 			return nil, fmt.Errorf("the column %s has the type %s, which cannot be fetched from Trino; leave it out, or select its parts",
 				column.Name, column.Type)
 		}

@@ -92,12 +92,18 @@ func (g *Grouping) ofOne(name string, x *syntax.Expr, filter []*syntax.Expr) fun
 	}
 }
 
+// averagedAs has the integer types that DuckDB widens before it averages them.
+var averagedAs = map[duck.Type]duck.Type{
+	"TINYINT": duck.BigInt, "UTINYINT": duck.BigInt, "USMALLINT": duck.BigInt, "UINTEGER": duck.BigInt, "UBIGINT": "HUGEINT",
+}
+
 // average has DuckDB divide an exact sum, which it does in more digits than a DOUBLE has.
 func (g *Grouping) average(x *syntax.Expr, t duck.Type, filter []*syntax.Expr) *syntax.Expr {
 	sum, count := g.partial(Sum, filter, x), g.partial(Count, where(filter, x.Present()))
 	if g.typeOf(call("sum", x)).Floating() {
 		return call("/", sum, count)
 	}
+	t = cmp.Or(averagedAs[t], t)
 	_, scale, _ := t.Digits()
 	unscaled := call("*", call("coalesce", sum, syntax.Zero), syntax.New(syntax.Number, "1"+strings.Repeat("0", scale)))
 	return finalize(pack(named("count", cast(count, "UBIGINT")), named("value", cast(unscaled, "HUGEINT"))), "avg", t)

@@ -25,7 +25,8 @@ func (g *Grouping) distinct(aggregate *syntax.Expr) *syntax.Expr {
 	if guarded, guards := value.Guarded(); guarded.Op == syntax.Column {
 		value, conditions = guarded, where(conditions, guards...)
 	}
-	p := Partial{Func: Distinct, Args: []*syntax.Expr{value}, Filter: conditions, Type: duck.BigInt, Counted: g.nativeType(value)}
+	key := g.native(value)
+	p := Partial{Func: Distinct, Args: []*syntax.Expr{key.Expr}, Filter: conditions, Type: duck.BigInt, Counted: key.Type}
 	return syntax.Col(PartialName(g.Pass.addPartial(p)))
 }
 

@@ -75,17 +75,28 @@ func (g *Grouping) refuse(format string, args ...any) {
 	}
 }
 
-// key gives the column of the cells that has an expression's value.
+// key gives an expression's value, from a column of the cells.
 func (g *Grouping) key(e *syntax.Expr) *syntax.Expr {
-	return syntax.Col(KeyName(g.Pass.addKey(Key{e, g.nativeType(e)})))
+	column := syntax.Col(KeyName(g.Place(e)))
+	if t := g.typeOf(e); t.Spelled() {
+		return cast(column, t)
+	}
+	return column
 }
 
-func (g *Grouping) nativeType(e *syntax.Expr) duck.Type {
+// Place gives that of an expression among the keys of the pass, to which it is added if need be.
+func (g *Grouping) Place(e *syntax.Expr) int { return g.Pass.addKey(g.native(e)) }
+
+// native gives the key that tells an expression's values apart.
+func (g *Grouping) native(e *syntax.Expr) Key {
 	t := g.typeOf(e)
+	if t.Spelled() {
+		return Key{cast(e, duck.Varchar), duck.Varchar}
+	}
 	if !t.Native() {
 		g.refuse("%s is of type %s", e.Brief(), t)
 	}
-	return t
+	return Key{e, t}
 }
 
 // partial gives the value of one for a whole group.

@@ -30,9 +30,8 @@ func (p *planner) key(e *syntax.Expr) int {
 	t := p.typeOf(e)
 	switch {
 	case t.Native():
-	case t == "UUID" || t == "TIME" || t == "BLOB" || strings.HasPrefix(string(t), "ENUM(") && !t.Nested():
-		e = syntax.New(syntax.Cast, string(duck.Varchar), e)
-		t = duck.Varchar // equal values have equal text
+	case t.Spelled():
+		e, t = syntax.New(syntax.Cast, string(duck.Varchar), e), duck.Varchar
 	default:
 		p.refuse("%s is a group key of type %s", e.Brief(), t)
 	}
@@ -133,7 +132,7 @@ func (p *planner) order() {
 			}
 		case e.Constant():
 			continue
-		case !p.typeOf(e).Native():
+		case !p.typeOf(e).Native() && p.typeOf(e) != duck.UUID: // which sorts as its text does
 			p.refuse("it sorts by %s, of type %s", e.Brief(), p.typeOf(e))
 		default:
 			term.Key = p.key(e)

@@ -98,8 +98,11 @@ func (r *Reduction) HasLiterals() bool {
 
 // Repeats reports whether it may need cells once for each of their rows, and so fails if those are many.
 func (r *Reduction) Repeats() bool {
-	return slices.ContainsFunc(r.Parts, func(part *Part) bool { return part.grouping.Repeats() })
+	return slices.ContainsFunc(r.Parts, (*Part).Repeats)
 }
+
+// Repeats is the same for one part.
+func (p *Part) Repeats() bool { return p.grouping.Repeats() }
 
 // Streams reports whether cells that cannot answer would fail it before its first row.
 func (r *Reduction) Streams() bool {

@@ -155,7 +155,7 @@ func newTop(g *cells.Grouping, c cut, weight cells.Partial) (*cells.Top, *block.
 	top.Weighing = &cells.Pass{Table: pass.Table, Joins: pass.Joins, Columns: pass.Columns, Keys: pass.Keys[:g.Keys:g.Keys], Partials: []cells.Partial{weight}}
 	measured := &block.Block{From: g.Block.From, Where: g.Block.Where, GroupBy: g.Block.GroupBy, Having: g.Block.Having}
 	for _, e := range c.partition {
-		place := slices.IndexFunc(pass.Keys, func(key cells.Key) bool { return key.Expr.Equal(e) })
+		place := g.Place(e)
 		top.Partition = append(top.Partition, place)
 		measured.Items = append(measured.Items, syntax.Col(cells.KeyName(place)))
 	}

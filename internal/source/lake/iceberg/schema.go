@@ -154,7 +154,7 @@ func partitionText(column commit.Field, value any) (string, error) {
 		}
 		return v.UTC().Format(time.RFC3339Nano), nil
 	case [16]byte:
-		if column.Type == "UUID" {
+		if column.Type == duck.UUID {
 			return hex.EncodeToString(v[:]), nil
 		}
 	case []byte:
