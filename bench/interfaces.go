@@ -119,20 +119,26 @@ func (b *bench) postgres() {
 	b.newShop().besideGo("analyst", analyst)
 }
 
-// besideGo takes each query's median time both ways, once the store has collected what the suite needs.
+// besideGo takes each query's median time both ways, once both processes have collected and loaded what the suite needs.
 func (b *bench) besideGo(name string, suite []func() string) {
 	db := b.open()
 	ask := func(sql string) { must(db.Query(b.ctx, withError(sql, b.error))) }
-	for range 3 {
-		for _, fill := range suite {
-			ask(fill())
-			check(db.Collect(b.ctx))
+	warm := func(ask func(string), pause func()) {
+		for range 3 {
+			for _, fill := range suite {
+				ask(fill())
+				pause()
+			}
 		}
 	}
+	warm(ask, func() { check(db.Collect(b.ctx)) })
 	s := b.serve()
 	defer func() { s.stop(); check(db.Close()) }()
 	query := s.overPostgres(pgx.QueryExecModeExec)
 	ways := []func(string){ask, func(sql string) { check(query(withError(sql, b.error))) }}
+	for _, way := range ways {
+		warm(way, func() { time.Sleep(200 * time.Millisecond) }) // a process loads columns while it is idle
+	}
 
 	const untimed, runs = 10, 21
 	var ours, theirs, added []time.Duration

@@ -68,6 +68,17 @@ func TestABoundedQueryInEveryMode(t *testing.T) {
 	}
 }
 
+func TestEmptyTextAndNullStayApart(t *testing.T) {
+	l := newLab(t, server.Config{})
+	conn := l.connect(l.settings(""))
+	const sql = "SELECT v FROM (VALUES (1, ''), (2, 'long'), (3, NULL), (4, ''), (5, 'a')) AS t(n, v) ORDER BY n"
+	for _, mode := range modes {
+		if got, want := values(t.Context(), conn, sql, mode), "[[] [long] [<nil>] [] [a]]"; got != want {
+			t.Errorf("%v: got %s, want %s", mode, got, want)
+		}
+	}
+}
+
 // Each value makes the trip out, back in as a parameter, and out again, in text and in binary.
 func TestTypes(t *testing.T) {
 	conn := func() *pgx.Conn { l := newLab(t, server.Config{}); return l.connect(l.settings("")) }()

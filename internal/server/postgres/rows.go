@@ -156,8 +156,16 @@ func (c *conn) sendEach(fields []field, rows [][]any, out outlet) (err error) {
 	}
 	values := make([][]byte, len(fields))
 	for _, row := range rows {
-		for i, f := range fields {
-			if values[i], err = f.encode(c.types, out.formats.of(i), row[i]); err != nil {
+		for i := range fields {
+			f, room := &fields[i], values[i][:0]
+			if row[i] == nil {
+				values[i] = nil
+				continue
+			}
+			if room == nil { // which would be sent as NULL if the value is empty
+				room = []byte{}
+			}
+			if values[i], err = f.encode(room, c.types, out.formats.of(i), row[i]); err != nil {
 				return fail(stateBadValue, "cannot send the column %s as %s: %v", f.Name, f.sent.Name, err)
 			}
 		}

@@ -20,28 +20,25 @@ import (
 	"github.com/ballpark-sql/ballpark/internal/sql/pgsql"
 )
 
-// encode writes a value of an answer in a format, or gives nil for NULL.
-func (f field) encode(types *pgtype.Map, format int16, value any) ([]byte, error) {
-	if value == nil {
-		return nil, nil
-	}
+// encode writes a value of an answer, which is not NULL, in a format. It reuses room, which must be empty and not nil.
+func (f *field) encode(room []byte, types *pgtype.Map, format int16, value any) ([]byte, error) {
 	oid := f.sent.OID
 	if format != pgtype.TextFormatCode && f.takes(value) {
-		return types.Encode(oid, format, value, []byte{})
+		return types.Encode(oid, format, value, room)
 	}
 	text, err := f.text(value)
 	switch {
 	case err != nil || format == pgtype.TextFormatCode || f.sent.Category == "S" || oid == pgtype.JSONOID:
-		return append([]byte{}, text...), err
+		return append(room, text...), err
 	case oid == pgtype.JSONBOID:
-		return append([]byte{1}, text...), nil
+		return append(append(room, 1), text...), nil
 	default:
 		return recode(types, oid, pgtype.TextFormatCode, []byte(text))
 	}
 }
 
 // takes reports whether a value is one that pgtype writes in binary as it is.
-func (f field) takes(value any) bool {
+func (f *field) takes(value any) bool {
 	switch value.(type) {
 	case int64:
 		return f.sent.Category == "N"
@@ -89,7 +86,7 @@ var (
 )
 
 // text writes a value as Postgres does.
-func (f field) text(value any) (string, error) {
+func (f *field) text(value any) (string, error) {
 	switch v := value.(type) {
 	case bool:
 		return strconv.FormatBool(v)[:1], nil
@@ -123,7 +120,7 @@ func (f field) text(value any) (string, error) {
 	return fmt.Sprint(value), nil
 }
 
-func (f field) floatText(x float64, bits int) string {
+func (f *field) floatText(x float64, bits int) string {
 	size, large := math.Abs(x), 1e15
 	if bits == 32 {
 		large = 1e6
@@ -132,8 +129,9 @@ func (f field) floatText(x float64, bits int) string {
 	case math.IsInf(x, 0):
 		return strings.TrimPrefix(strconv.FormatFloat(x, 'f', -1, 64), "+") + "inity"
 	case f.Type.Name == "numeric":
-		if len(strconv.FormatFloat(size, 'e', -1, 64)) > len("1.234567890123456e+00") { // its 17th digit is binary's, and not the number's
-			x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 14, 64), 64)
+		var room [32]byte
+		if len(strconv.AppendFloat(room[:0], size, 'e', -1, 64)) > len("1.234567890123456e+00") { // its 17th digit is binary's, and not the number's
+			x, _ = strconv.ParseFloat(string(strconv.AppendFloat(room[:0], x, 'e', 14, 64)), 64)
 		}
 		return strconv.FormatFloat(x+0, 'f', -1, 64)
 	case size == 0 || size >= 1e-4 && size < large:
@@ -171,7 +169,7 @@ var (
 )
 
 // arrayText rewrites a list.
-func (f field) arrayText(list ballpark.JSON) (string, error) {
+func (f *field) arrayText(list ballpark.JSON) (string, error) {
 	text := []byte(list)
 	if strings.HasPrefix(f.Type.Name, "float") || f.Type.Name == "numeric" {
 		text = notFinite.ReplaceAll(text, []byte(`"$0"`))
@@ -185,7 +183,7 @@ func (f field) arrayText(list ballpark.JSON) (string, error) {
 	return f.elementsText(elements)
 }
 
-func (f field) elementsText(elements []any) (_ string, err error) {
+func (f *field) elementsText(elements []any) (_ string, err error) {
 	texts := make([]string, len(elements))
 	for i, element := range elements {
 		switch v := element.(type) {
