@@ -157,7 +157,7 @@ func (b *bench) round(questions []*question, session *ballpark.Session) (paused 
 		sql := q.next()
 		var answer *ballpark.Answer
 		took := timed(func() { answer = must(session.Query(b.ctx, sql)) })
-		paused += timed(waitUntilIdle)
+		paused += timed(func() { waitUntilIdle(processorTime) })
 		var exact *duck.Result
 		plain := timed(func() { exact = must(b.plain.Query(b.ctx, sql)) })
 		_, covered := compare(answer, exact)
@@ -168,8 +168,8 @@ func (b *bench) round(questions []*question, session *ballpark.Session) (paused 
 	return paused
 }
 
-// waitUntilIdle returns once the process has all but stopped using the processor.
-func waitUntilIdle() {
+// waitUntilIdle returns once a process has all but stopped using the processor.
+func waitUntilIdle(processorTime func() time.Duration) {
 	const tick = 250 * time.Millisecond
 	for busy := tick; busy > tick/20; {
 		before := processorTime()

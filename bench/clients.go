@@ -60,6 +60,19 @@ func (s *served) warmUp(endings ...string) (templates []events.Template) {
 	return templates
 }
 
+// processorTime is how much the server has used, by its metrics.
+func (s *served) processorTime() time.Duration {
+	request := must(http.NewRequestWithContext(s.ctx, http.MethodGet, s.http+"/metrics", nil))
+	request.Header.Set("Authorization", "Bearer "+s.token)
+	response, err := http.DefaultClient.Do(request)
+	check(err)
+	defer func() { _ = response.Body.Close() }()
+	_, rest, _ := strings.Cut(string(must(io.ReadAll(response.Body))), "\nprocess_cpu_seconds_total ")
+	var seconds float64
+	must(fmt.Sscan(rest, &seconds))
+	return time.Duration(seconds * float64(time.Second))
+}
+
 func (s *served) post(via *http.Client, sql, accept string, read func(io.Reader) error) error {
 	body := must(json.Marshal(map[string]string{"sql": sql}))
 	request := must(http.NewRequestWithContext(s.ctx, http.MethodPost, s.http+"/api/v1/query", bytes.NewReader(body)))

@@ -136,9 +136,7 @@ func (b *bench) besideGo(name string, suite []func() string) {
 	defer func() { s.stop(); check(db.Close()) }()
 	query := s.overPostgres(pgx.QueryExecModeExec)
 	ways := []func(string){ask, func(sql string) { check(query(withError(sql, b.error))) }}
-	for _, way := range ways {
-		warm(way, func() { time.Sleep(200 * time.Millisecond) }) // a process loads columns while it is idle
-	}
+	warm(ways[1], func() { waitUntilIdle(s.processorTime) })
 
 	const untimed, runs = 10, 21
 	var ours, theirs, added []time.Duration
