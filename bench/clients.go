@@ -62,21 +62,29 @@ func (s *served) warmUp(endings ...string) (templates []events.Template) {
 
 // processorTime is how much the server has used, by its metrics.
 func (s *served) processorTime() time.Duration {
-	request := must(http.NewRequestWithContext(s.ctx, http.MethodGet, s.http+"/metrics", nil))
-	request.Header.Set("Authorization", "Bearer "+s.token)
-	response, err := http.DefaultClient.Do(request)
-	check(err)
-	defer func() { _ = response.Body.Close() }()
-	_, rest, _ := strings.Cut(string(must(io.ReadAll(response.Body))), "\nprocess_cpu_seconds_total ")
 	var seconds float64
-	must(fmt.Sscan(rest, &seconds))
+	request := must(http.NewRequestWithContext(s.ctx, http.MethodGet, s.http+"/metrics", nil))
+	check(s.send(http.DefaultClient, request, func(body io.Reader) error {
+		_, rest, _ := strings.Cut(string(must(io.ReadAll(body))), "\nprocess_cpu_seconds_total ")
+		_, err := fmt.Sscan(rest, &seconds)
+		return err
+	}))
 	return time.Duration(seconds * float64(time.Second))
 }
 
 func (s *served) post(via *http.Client, sql, accept string, read func(io.Reader) error) error {
 	body := must(json.Marshal(map[string]string{"sql": sql}))
 	request := must(http.NewRequestWithContext(s.ctx, http.MethodPost, s.http+"/api/v1/query", bytes.NewReader(body)))
-	request.Header = http.Header{"Authorization": {"Bearer " + s.token}, "Accept": {accept}}
+	request.Header.Set("Accept", accept)
+	if err := s.send(via, request, read); err != nil {
+		return fmt.Errorf("%s: %w", sql, err)
+	}
+	return nil
+}
+
+// send makes a request with the server's token, and reads the body of a success.
+func (s *served) send(via *http.Client, request *http.Request, read func(io.Reader) error) error {
+	request.Header.Set("Authorization", "Bearer "+s.token)
 	response, err := via.Do(request)
 	if err != nil {
 		return err
@@ -84,7 +92,7 @@ func (s *served) post(via *http.Client, sql, accept string, read func(io.Reader)
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(response.Body)
-		return fmt.Errorf("%s: %s", sql, text)
+		return fmt.Errorf("%s: %s", response.Status, text)
 	}
 	return read(response.Body)
 }
